@@ -1,0 +1,52 @@
+// Package adapter holds the gateway's rules: who is heard, what a turn and a
+// question are, and what goes on the air when. It opens no socket and no file.
+package adapter
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"radio-dm-gateway/radio"
+)
+
+// Host is the agent's side. A call may block until its context ends. Its error
+// wraps ErrHostRefused if the host answered with an error; after any other, the
+// call may have taken effect.
+type Host interface {
+	// ReadCommand returns the command that the host would run for this plain text, or "".
+	ReadCommand(ctx context.Context, text string) (string, error)
+	HandleMessage(ctx context.Context, node radio.NodeID, turn, text string, isCommand bool) (busy bool, err error)
+	ReadHeldApproval(ctx context.Context, node radio.NodeID, question string) (command string, held bool, err error)
+	Answer(ctx context.Context, node radio.NodeID, question, command string, approve bool) (resolved bool, err error)
+	Stop(ctx context.Context, node radio.NodeID, turn string) error
+	// Delivery and Link are notifications: they must not block or call back.
+	Delivery(report Report)
+	Link(up bool, reason string)
+}
+
+// ErrHostRefused marks a call that the host answered with an error.
+var ErrHostRefused = errors.New("the host refused")
+
+// Report tells the host what became of a reply or a notice.
+type Report struct {
+	Node radio.NodeID
+	Turn string
+	// Status is "sent", "delivered", "kept" or "failed".
+	Status string
+	Parts  int
+	Sent   int
+	Reason string
+}
+
+// Store is the data folder. Its methods may be slow, and are called one at a time.
+type Store interface {
+	// Load reads the document of that name, a relative path with slashes and no
+	// extension. It leaves into untouched if there is none, and fails if it is
+	// damaged or of a later version.
+	Load(name string, version int, into any) error
+	// Save replaces the document, whole and durably.
+	Save(name string, version int, document any) error
+	// Record adds a row to the traffic record. Direction is "in" or "out".
+	Record(node, direction string, bytes int, at time.Time) error
+}

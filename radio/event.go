@@ -1,0 +1,122 @@
+package radio
+
+import "time"
+
+// Event is a Message, Receipt, Heard or Load.
+type Event interface{ event() }
+
+func (Message) event() {}
+func (Receipt) event() {}
+func (Heard) event()   {}
+func (Load) event()    {}
+
+// Message is a text that the radio received, whoever it was from and for, or
+// a packet for us that it could not decrypt. A Heard comes before it.
+type Message struct {
+	// From is empty where the radio names no sender, as on a MeshCore channel.
+	From NodeID
+	// ID is the same for every copy of one packet from one sender.
+	ID uint64
+	// Text is as it arrived, and may be invalid UTF-8.
+	Text  string
+	Proof Proof
+	// Key is the key that the radio checked the sender against, if Proof is Proved.
+	Key Key
+	// Channel is the channel's index, if Proof is Broadcast.
+	Channel  int
+	Reaction bool
+	Signal   Signal
+	// Backlog marks the burst that follows the handshake.
+	Backlog bool
+	// Age is how long a backlog message waited by the radio's own clock, or UnknownAge.
+	Age time.Duration
+}
+
+// UnknownAge stands where the radio's clock cannot date a backlog message.
+const UnknownAge time.Duration = -1
+
+// Proof is what the radio can show about a message's sender. The value doubles
+// as the cause under which any but a proved message is counted as dropped.
+type Proof string
+
+// Only the first is a direct message from a known key.
+const (
+	Proved Proof = "proved"
+	// Broadcast is channel text.
+	Broadcast Proof = "broadcast"
+	// NotForUs is addressed to another node.
+	NotForUs Proof = "not_for_us"
+	// ChannelKey is addressed to us under a key that the whole channel shares.
+	ChannelKey Proof = "not_encrypted"
+	// Undecryptable is addressed to us under a key that our radio does not hold.
+	Undecryptable Proof = "undecryptable"
+	// ViaLAN came by UDP, where some firmware takes the sender's word for the proof.
+	ViaLAN Proof = "via_udp"
+	// NotAPerson is a room server's post or administration data.
+	NotAPerson Proof = "not_a_person"
+	// Ambiguous names its sender by a prefix that fits several contacts, or none.
+	Ambiguous Proof = "ambiguous_sender"
+	// Reflected is our own message, credited to its recipient.
+	Reflected Proof = "reflected"
+)
+
+// Heard reports any packet from another node. Nothing in it is authenticated.
+type Heard struct {
+	From NodeID `json:"from"`
+	// To is empty for a broadcast.
+	To NodeID `json:"to,omitempty"`
+	// Kind is a short lower-case word: "text", "position", "nodeinfo", "ack", "encrypted".
+	Kind  string `json:"kind"`
+	Bytes int    `json:"bytes"`
+	Signal
+	// Announced is the key that the packet claims for its sender, if it claims one.
+	Announced Key `json:"-"`
+}
+
+// Load is the radio's own measure of the channel.
+type Load struct {
+	// ChannelBusy is the percentage of the last minute in which anyone was transmitting.
+	ChannelBusy float64
+}
+
+// Receipt is news of a packet that Send wrote. It may come before Send returns,
+// twice, late or never. Anyone on the channel can forge one, so it paces
+// delivery and proves nothing.
+type Receipt struct {
+	Ticket  uint64
+	Outcome Outcome
+	// Wait is the radio's own estimate, if it gave one: for Queued, of the time
+	// to the acknowledgement; for DutyLimit, of the time until it sends again.
+	Wait time.Duration
+}
+
+// Outcome is what became of a packet.
+type Outcome string
+
+// What happened on the air.
+const (
+	// Queued: our radio took it.
+	Queued Outcome = "queued"
+	// Relayed: a relay repeated it, so the firmware stops retransmitting and will report no failure.
+	Relayed Outcome = "relayed"
+	// Delivered: the recipient's own radio acknowledged it.
+	Delivered Outcome = "delivered"
+	// Unanswered: the radio stopped waiting. Delivered may still follow.
+	Unanswered Outcome = "unanswered"
+	// PeerLacksKey: the recipient has no key for us yet; our radio is announcing it.
+	PeerLacksKey Outcome = "peer_lacks_our_key"
+	// PeerHasWrongKey: the recipient holds another key for us and must delete it.
+	PeerHasWrongKey Outcome = "peer_has_wrong_key"
+)
+
+// Our radio refused the packet and transmitted nothing.
+const (
+	TooSoon   Outcome = "too_soon"
+	QueueFull Outcome = "queue_full"
+	DutyLimit Outcome = "duty_limit"
+	TooLarge  Outcome = "too_large"
+	// KeyMissing: the radio's list lacks the recipient's key or holds another. Keep mends it.
+	KeyMissing Outcome = "key_missing"
+	// Refused is any other refusal.
+	Refused Outcome = "refused"
+)
