@@ -1,0 +1,49 @@
+package meshtastic
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"radio-dm-gateway/meshtastic/wire"
+	"radio-dm-gateway/radio"
+)
+
+func nodeID(number uint32) radio.NodeID {
+	return radio.NodeID(fmt.Sprintf("!%08x", number))
+}
+
+func parseNode(text string) (radio.Contact, error) {
+	number, err := parseNumber(text)
+	if err != nil {
+		return radio.Contact{}, err
+	}
+	return radio.Contact{ID: nodeID(number)}, nil
+}
+
+// parseNumber reads !aabbccdd, 0xAABBCCDD, bare hex with a letter in it, or
+// decimal. Digits alone are always decimal, with a leading zero or eight long.
+func parseNumber(text string) (uint32, error) {
+	digits := strings.ToLower(strings.TrimSpace(text))
+	base := 16
+	switch {
+	case digits == "*" || digits == "all":
+		return 0, fmt.Errorf("%q is not a node id: there is no allow-all, so list each node", text)
+	case strings.HasPrefix(digits, "!"):
+		digits = digits[1:]
+	case strings.HasPrefix(digits, "0x"):
+		digits = digits[2:]
+	case !strings.ContainsAny(digits, "abcdef"):
+		base = 10
+	}
+	number, err := strconv.ParseUint(digits, base, 32)
+	switch {
+	case err != nil:
+		return 0, fmt.Errorf("%q is not a node id: write it as the app shows it, ! and 8 hex digits, like \"!aabbccdd\"", text)
+	case number == 0:
+		return 0, fmt.Errorf("%q is not a node id: no node has the number zero", text)
+	case uint32(number) == wire.Broadcast:
+		return 0, fmt.Errorf("%q is the broadcast address, not a node id", text)
+	}
+	return uint32(number), nil
+}
