@@ -1,0 +1,1 @@
+"""The Hermes plugin's entry point."""
