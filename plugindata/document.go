@@ -1,0 +1,87 @@
+package plugindata
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// stored is a document as it lies on disk.
+type stored[T any] struct {
+	Version int `json:"version"`
+	Data    T   `json:"data"`
+}
+
+// Load reads the document of that name, a relative path with slashes and no
+// extension. It leaves into untouched if there is none, and fails if the
+// document is damaged or later than version.
+func (f *Folder) Load(name string, version int, into any) error {
+	path, err := f.documentPath(name)
+	if err != nil {
+		return err
+	}
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	var document stored[json.RawMessage]
+	err = json.Unmarshal(content, &document)
+	switch {
+	case err != nil:
+	case document.Version > version:
+		return fmt.Errorf("%s was written by a later release (format %d; this one reads up to %d): update radio-dm-gateway", path, document.Version, version)
+	case document.Version < 1 || document.Data == nil:
+		err = errors.New(`it lacks "version" or "data"`)
+	default:
+		err = json.Unmarshal(document.Data, into)
+	}
+	if err != nil {
+		return fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	return nil
+}
+
+// Save replaces the document, whole and durably.
+func (f *Folder) Save(name string, version int, document any) error {
+	path, err := f.documentPath(name)
+	if err != nil {
+		return err
+	}
+	content, err := json.Marshal(stored[any]{version, document})
+	if err == nil {
+		err = f.save(path, append(content, '\n'))
+	}
+	if err != nil {
+		return fmt.Errorf("cannot save %s: %w", path, err)
+	}
+	return nil
+}
+
+func (f *Folder) save(path string, content []byte) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if err := f.claim(); err != nil {
+		return err
+	}
+	if err := f.makeDir(filepath.Dir(path)); err != nil {
+		return err
+	}
+	if err := f.replace(path, content); err != nil {
+		return err
+	}
+	return syncDir(filepath.Dir(path))
+}
+
+func (f *Folder) documentPath(name string) (string, error) {
+	local, err := filepath.Localize(name + ".json")
+	if err != nil || local == trafficName {
+		return "", fmt.Errorf("%q cannot name a document", name)
+	}
+	return f.path(local), nil
+}
