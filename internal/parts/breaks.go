@@ -1,0 +1,180 @@
+package parts
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/rivo/uniseg"
+)
+
+// The harm that a break does to the reader, in bytes worth giving up to avoid it.
+const (
+	betweenSentences = 0
+	betweenClauses   = 40
+	betweenWords     = 60
+	// Scripts without spaces need a dictionary to show where a word ends.
+	betweenSyllables = 90
+	afterListMarker  = 150
+	insideWord       = 600
+	insideNumber     = 1200
+	insideURL        = 5000
+	insideGrapheme   = 50000
+)
+
+const (
+	sentenceEnds = ".!?…।॥؟۔።։" + wideEnds
+	wideEnds     = "。！？｡"
+	clauseEnds   = ",;:،؛" + wideCommas
+	wideCommas   = "，、；："
+	closers      = `"')]»”’」』）`
+)
+
+// breakPoint is a place where one part can end and the next begin.
+type breakPoint struct {
+	end, next int
+	harm      int
+}
+
+// breakScanner visits the places between the graphemes of a text that does not
+// end in white space.
+type breakScanner struct {
+	text string
+	// longest is the most bytes between two breaks: a longer grapheme is taken rune by rune.
+	longest int
+	// The grapheme after the last break is text[at:to].
+	at, to  int
+	monster bool
+	inURL   bool
+}
+
+func (s *breakScanner) start() breakPoint {
+	s.skipSpace()
+	return breakPoint{next: s.indented(0)}
+}
+
+func (s *breakScanner) advance() breakPoint {
+	end := s.to
+	if end == len(s.text) {
+		return breakPoint{end: end, next: end}
+	}
+	before, _ := utf8.DecodeRuneInString(s.text[s.at:])
+	s.inURL = s.inURL || startsURL(s.text[s.at:])
+	wasMonster := s.monster
+	s.skipSpace()
+	after, _ := utf8.DecodeRuneInString(s.text[s.at:])
+	s.inURL = s.inURL && s.at == end && !endsURL(after)
+
+	point := breakPoint{end: end, next: s.indented(end)}
+	switch {
+	case s.at > end:
+		point.harm = harmAtSpace(s.text[:end], s.text[end:s.at], after)
+	case wasMonster:
+		point.harm = insideGrapheme
+	case s.inURL:
+		point.harm = insideURL
+	default:
+		point.harm = harmWithin(s.text[:end], before, after)
+	}
+	return point
+}
+
+// skipSpace moves to the next grapheme that is not white space.
+func (s *breakScanner) skipSpace() {
+	s.at = len(s.text) - len(strings.TrimLeftFunc(s.text[s.to:], unicode.IsSpace))
+	if s.at > s.to && s.text[s.at-1] == ' ' && s.graphemeBytes(s.at-1) > 1 {
+		s.at-- // this space carries a combining mark
+	}
+	size := s.graphemeBytes(s.at)
+	if s.monster = size > s.longest; s.monster {
+		_, size = utf8.DecodeRuneInString(s.text[s.at:])
+	}
+	s.to = s.at + size
+}
+
+func (s *breakScanner) graphemeBytes(at int) int {
+	ahead := s.text[at:min(len(s.text), at+s.longest+utf8.UTFMax)]
+	if len(ahead) > 1 && ahead[0]|ahead[1] < utf8.RuneSelf {
+		return 1
+	}
+	grapheme, _, _, _ := uniseg.FirstGraphemeClusterInString(ahead, -1)
+	return len(grapheme)
+}
+
+// indented is where a part begins after a break at end. A line keeps its
+// indentation, which has meaning in code.
+func (s *breakScanner) indented(end int) int {
+	line := end + strings.LastIndexByte(s.text[end:s.at], '\n') + 1
+	if (line > end || end == 0) && s.to-line <= s.longest {
+		return line
+	}
+	return s.at
+}
+
+func harmAtSpace(before, space string, after rune) int {
+	last := lastOutsideClosers(before)
+	switch {
+	case strings.Contains(space, "\n"):
+		if last == ':' {
+			return betweenClauses
+		}
+		return betweenSentences
+	case endsInListMarker(before):
+		return afterListMarker
+	case strings.ContainsRune(sentenceEnds, last) && !unicode.IsLower(after):
+		return betweenSentences
+	case strings.ContainsRune(clauseEnds, last), unicode.In(last, unicode.Thai, unicode.Lao):
+		return betweenClauses
+	case unicode.IsDigit(last) && unicode.IsDigit(after):
+		return afterListMarker // 10 000
+	}
+	return betweenWords
+}
+
+// harmWithin judges a break where there is no space.
+func harmWithin(text string, before, after rune) int {
+	switch {
+	case unicode.IsDigit(before) || unicode.IsDigit(after) && before < utf8.RuneSelf:
+		return insideNumber
+	case before|after < utf8.RuneSelf,
+		unicode.In(before, unicode.Ps, unicode.Pi),
+		unicode.In(after, unicode.Pe, unicode.Pf, unicode.Po, unicode.Lm):
+		return insideWord
+	case strings.ContainsRune(wideEnds, lastOutsideClosers(text)):
+		return betweenSentences
+	case strings.ContainsRune(wideCommas, before):
+		return betweenClauses
+	case unicode.Is(unicode.Hiragana, before) && !unicode.Is(unicode.Hiragana, after):
+		return betweenWords
+	case unicode.Is(unicode.Han, before), unicode.In(after, unicode.Han, unicode.So),
+		// Thai and Lao write these vowels first in a syllable, and those last.
+		strings.ContainsRune("เแโใไເແໂໃໄ", after), strings.ContainsRune("ะๆະ", before):
+		return betweenSyllables
+	case strings.ContainsRune("เแโใไເແໂໃໄ", before), strings.ContainsRune("ะาະາ", after):
+		return insideNumber
+	}
+	return insideWord
+}
+
+func lastOutsideClosers(text string) rune {
+	const enough = 16
+	last, _ := utf8.DecodeLastRuneInString(strings.TrimRight(text[max(0, len(text)-enough):], closers))
+	return last
+}
+
+// endsInListMarker reports whether the last line of text is only "-" or "12.".
+func endsInListMarker(text string) bool {
+	const enough = 12
+	line := text[max(0, len(text)-enough):]
+	line = strings.TrimLeft(line[strings.LastIndexByte(line, '\n')+1:], " 0123456789")
+	return len(line) == 1 && strings.Contains("-+*.)", line)
+}
+
+func startsURL(text string) bool {
+	return strings.HasPrefix(text, "http") && strings.Contains(text[:min(len(text), len("https://"))], "://") ||
+		strings.HasPrefix(text, "://") || strings.HasPrefix(text, "www.")
+}
+
+func endsURL(r rune) bool {
+	return unicode.IsSpace(r) || r >= utf8.RuneSelf && strings.ContainsRune(wideEnds+wideCommas+"（）「」", r)
+}
