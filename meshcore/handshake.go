@@ -1,0 +1,136 @@
+package meshcore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"radio-dm-gateway/radio"
+)
+
+func open(ctx context.Context, stream io.ReadWriteCloser) (radio.Conn, error) {
+	c := newConn(stream)
+	stop := context.AfterFunc(ctx, func() { c.end(ctx.Err()) })
+	err := c.shakeHands()
+	if !stop() {
+		err = ctx.Err()
+	}
+	if err != nil {
+		c.end(err)
+		return nil, fmt.Errorf("no handshake with a MeshCore companion radio: %w", err)
+	}
+	go c.run()
+	return c, nil
+}
+
+func (c *Conn) shakeHands() error {
+	device, err := c.greet()
+	if err != nil {
+		return err
+	}
+	frame, err := c.ask(appStart(), ansSelfInfo)
+	if err != nil {
+		return err
+	}
+	c.self = parseSelfInfo(frame)
+	if c.self.key.IsZero() {
+		return errors.New("it reports no public key")
+	}
+	modem := c.self.modem
+	if !modem.isLoRa() {
+		return fmt.Errorf("it reports impossible parameters (%d kHz, %s)", modem.kHz, modem)
+	}
+	if err := c.setClockIfUnset(); err != nil {
+		return err
+	}
+	if err := c.refresh(); err != nil {
+		return err
+	}
+	if err := c.checkUptime(); err != nil {
+		return err
+	}
+	c.measureLoad()
+	c.info = radio.Info{
+		Self:      idOf(c.self.key),
+		Key:       c.self.key,
+		Name:      c.self.name,
+		Family:    "MeshCore",
+		Firmware:  strings.TrimSpace(device.version + " " + device.model),
+		Region:    fmt.Sprintf("%.3f MHz", float64(modem.kHz)/1000),
+		Modem:     modem.String(),
+		DutyCycle: modem.dutyCycle(),
+		Findings:  c.findings(device),
+		Cost:      func(textBytes, relays int) radio.Cost { return modem.cost(textBytes, relays, device.hopBytes) },
+	}
+	return c.Err()
+}
+
+// greet repeats its query, because opening a serial port can reset the board,
+// which then misses what is written while it starts.
+func (c *Conn) greet() (deviceInfo, error) {
+	const repeatEvery = 2 * time.Second
+	defer c.watchdog().Stop()
+	for {
+		if err := c.write([]byte{cmdDeviceQuery, clientLevel}); err != nil {
+			return deviceInfo{}, err
+		}
+		for again := time.After(repeatEvery); again != nil; {
+			select {
+			case frame := <-c.frames:
+				if frame[0] == ansDeviceInfo {
+					return parseDeviceInfo(frame), nil
+				}
+			case <-again:
+				again = nil
+			case <-c.life.Done():
+				return deviceInfo{}, c.Err()
+			}
+		}
+	}
+}
+
+func (c *Conn) readClock() (uint32, error) {
+	frame, err := c.ask([]byte{cmdGetClock}, ansClock)
+	if err != nil {
+		return 0, err
+	}
+	return le.Uint32(frame[1:]), nil
+}
+
+// setClockIfUnset leaves a clock that is merely wrong: ours may be the wrong one.
+func (c *Conn) setClockIfUnset() error {
+	const (
+		day = 24 * 60 * 60
+		// A radio that was never told the time counts from 15 May 2024.
+		unsetUntil = 1715770351 + 365*day
+	)
+	clock, err := c.readClock()
+	if now := time.Now().Unix(); err == nil && clock < unsetUntil && now > int64(clock)+day {
+		_, _ = c.ask(setClock(uint32(now)), ansOK) // messages need no clock, so a refusal is no obstacle
+	}
+	return err
+}
+
+func (c *Conn) findings(device deviceInfo) (findings []radio.Finding) {
+	warn := func(code, problem, fix string) {
+		findings = append(findings, radio.Finding{Code: code, Severity: radio.Warning, Problem: problem, Fix: fix})
+	}
+	if device.maxContacts > 0 && c.table.size() >= device.maxContacts {
+		warn("contacts-full", fmt.Sprintf("The radio's contact table is full (%d), so a new node may not be heard.", device.maxContacts), makeRoom)
+	}
+	if shared, found := c.table.sharedPrefix(); found {
+		warn("prefix-twins", fmt.Sprintf("Two contacts have keys that start with %x, so neither is heard or answered.", shared), removeTwin)
+	}
+	if device.repeats {
+		warn("client-repeat", "The radio repeats other people's packets, and the airtime budget does not count them.",
+			"Turn off repeat mode in the MeshCore app.")
+	}
+	if c.self.modem.dutyCycle() == strictestDutyCycle {
+		warn("strict-band", "In Europe this frequency and bandwidth allow 3.6 seconds on air an hour.",
+			"If your mesh allows it, choose a preset within 869.4 to 869.65 MHz in the MeshCore app.")
+	}
+	return findings
+}

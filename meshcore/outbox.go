@@ -1,0 +1,74 @@
+package meshcore
+
+import (
+	"math"
+	"time"
+
+	"radio-dm-gateway/radio"
+)
+
+// remembered is how many texts, and how many tries, a session keeps track of.
+const remembered = 4096
+
+// outbox is what this session has sent.
+type outbox struct {
+	lastTimestamp uint32
+	stamps        recent[textKey, stamp]
+	// echoes holds the id that each text would have if it were played back to us.
+	echoes recent[uint64, bool]
+	tries  recent[uint32, try]
+}
+
+// textKey is shared by all the tries of one text.
+type textKey struct{ first, content uint64 }
+
+type stamp struct {
+	timestamp uint32
+	attempt   byte
+}
+
+// try is a packet whose acknowledgement has not come.
+type try struct {
+	ticket uint64
+	to     radio.Key
+	// timeout is nil if no acknowledgement was asked for.
+	timeout *time.Timer
+}
+
+// nextStamp keeps a text's timestamp, by which the reader knows a retry, and
+// never repeats an attempt under it, since the mesh drops a packet that it has seen.
+func (o *outbox) nextStamp(text textKey) stamp {
+	if last, found := o.stamps.get(text); found && last.attempt < math.MaxUint8 {
+		return stamp{last.timestamp, last.attempt + 1}
+	}
+	o.lastTimestamp = max(o.lastTimestamp+1, uint32(time.Now().Unix()))
+	return stamp{timestamp: o.lastTimestamp}
+}
+
+func (o *outbox) wasSent(id uint64) bool {
+	_, found := o.echoes.get(id)
+	return found
+}
+
+// recent is a map that forgets old entries, but never the last remembered ones.
+type recent[K comparable, V any] struct{ newer, older map[K]V }
+
+func (r *recent[K, V]) put(key K, value V) {
+	if r.newer == nil || len(r.newer) >= remembered {
+		r.newer, r.older = map[K]V{}, r.newer
+	}
+	r.newer[key] = value
+}
+
+func (r *recent[K, V]) get(key K) (V, bool) {
+	value, found := r.newer[key]
+	if !found {
+		value, found = r.older[key]
+	}
+	return value, found
+}
+
+func (r *recent[K, V]) delete(key K) {
+	delete(r.newer, key)
+	delete(r.older, key)
+}
