@@ -3,13 +3,16 @@ package meshtastic
 
 import "radio-dm-gateway/radio"
 
+const family = "Meshtastic"
+
 // maxText is what 255 bytes on air leave after the header, the encryption and the encoding.
 const maxText = 220
 
 // Driver is the Meshtastic family, firmware 2.5.19 and later.
 var Driver = radio.Driver{
-	Name:      "Meshtastic",
+	Name:      family,
 	Port:      4403,
 	MaxText:   maxText,
 	ParseNode: parseNode,
+	Open:      open,
 }

@@ -47,3 +47,13 @@ func parseNumber(text string) (uint32, error) {
 	}
 	return uint32(number), nil
 }
+
+func isNode(number uint32) bool { return number != 0 && number != wire.Broadcast }
+
+// keyOf returns the zero Key for anything but 32 bytes.
+func keyOf(raw []byte) radio.Key {
+	if len(raw) != len(radio.Key{}) {
+		return radio.Key{}
+	}
+	return radio.Key(raw)
+}

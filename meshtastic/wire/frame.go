@@ -1,8 +1,6 @@
 package wire
 
 import (
-	"bufio"
-	"bytes"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -39,54 +37,4 @@ func Write(w io.Writer, message proto.Message) error {
 		_, err = w.Write(frame)
 	}
 	return err
-}
-
-// Reader picks the frames out of a stream that also carries log text and noise.
-type Reader struct {
-	stream *bufio.Reader
-}
-
-// NewReader returns a Reader that buffers stream.
-func NewReader(stream io.Reader) *Reader {
-	return &Reader{stream: bufio.NewReader(stream)}
-}
-
-// Read fills message from the next frame that decodes, dropping unknown fields.
-// Its only errors are the stream's.
-//
-// After a false start it resumes at the next byte, so frames that half a frame
-// had swallowed are late but not lost.
-func (r *Reader) Read(message proto.Message) error {
-	for {
-		header, err := r.stream.Peek(headerSize)
-		if err != nil {
-			return err
-		}
-		size := headerSize + int(binary.BigEndian.Uint16(header[len(marker):]))
-		if string(header[:len(marker)]) != marker || size > headerSize+MaxBody {
-			r.skip()
-			continue
-		}
-		frame, err := r.stream.Peek(size)
-		if err != nil && !bytes.Contains(frame[1:], []byte(marker)) {
-			return err
-		}
-		if err != nil ||
-			(proto.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(frame[headerSize:], message) != nil {
-			r.skip()
-			continue
-		}
-		_, err = r.stream.Discard(size)
-		return err
-	}
-}
-
-// skip drops one byte and whatever follows it up to the next possible marker.
-func (r *Reader) skip() {
-	buffered, _ := r.stream.Peek(r.stream.Buffered())
-	next := bytes.IndexByte(buffered[1:], marker[0])
-	if next < 0 {
-		next = len(buffered) - 1
-	}
-	_, _ = r.stream.Discard(1 + next)
 }

@@ -1,0 +1,63 @@
+package link
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"radio-dm-gateway/radio"
+)
+
+const (
+	dialLimit      = 20 * time.Second
+	handshakeLimit = 30 * time.Second
+)
+
+// ErrUnsafe marks a radio that cannot prove who sent a message. Unlike any other
+// failure to open, trying again does not help until its owner changes it.
+var ErrUnsafe = errors.New("the radio is not safe to use")
+
+// Open dials the radio and shakes hands, whatever its findings. ctx does not bound the Conn.
+func Open(ctx context.Context, endpoint Endpoint, dial Dialer) (radio.Conn, error) {
+	dialCtx, cancelDial := context.WithTimeout(ctx, dialLimit)
+	defer cancelDial()
+	stream, err := dial(dialCtx, endpoint)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", endpoint, err)
+	}
+	handshakeCtx, cancelHandshake := context.WithTimeout(ctx, handshakeLimit)
+	defer cancelHandshake()
+	conn, err := endpoint.Driver.Open(handshakeCtx, stream)
+	switch {
+	case err == nil:
+		return conn, nil
+	case errors.Is(ctx.Err(), context.Canceled):
+		return nil, fmt.Errorf("%s: %w", endpoint, err)
+	}
+	fix := "check that this is the address of a %s radio, and that no other client is using it"
+	if endpoint.Serial {
+		fix = "check that the device on this port is a %s radio with its serial interface on, and that no other program reads the port"
+	}
+	return nil, fmt.Errorf("%s: %w (%w): %s", endpoint, ErrNotARadio, err, fmt.Sprintf(fix, endpoint.Driver.Name))
+}
+
+// openSafe is Open for a gateway, which refuses a radio with an Unsafe finding.
+func openSafe(ctx context.Context, endpoint Endpoint, dial Dialer) (radio.Conn, error) {
+	conn, err := Open(ctx, endpoint, dial)
+	if err != nil {
+		return nil, err
+	}
+	var reasons []string
+	for _, finding := range conn.Info().Findings {
+		if finding.Severity == radio.Unsafe {
+			reasons = append(reasons, finding.Problem, finding.Fix)
+		}
+	}
+	if len(reasons) > 0 {
+		_ = conn.Close()
+		return nil, fmt.Errorf("%s: %w: %s", endpoint, ErrUnsafe, strings.Join(reasons, " "))
+	}
+	return conn, nil
+}

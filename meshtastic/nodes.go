@@ -1,0 +1,169 @@
+package meshtastic
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"radio-dm-gateway/meshtastic/wire"
+	"radio-dm-gateway/radio"
+)
+
+const (
+	maxNodes = 4096
+	// The firmware fails a contact whose names are longer.
+	maxLongName, maxShortName = 39, 4
+)
+
+// node is what the radio listed of a node, and what was heard of it since.
+type node struct {
+	key radio.Key
+	// listed says that the radio's own list is believed to hold key.
+	listed   bool
+	verified bool
+	located  bool
+
+	longName, shortName string
+	hardware, role      uint32
+	battery             uint32
+	latitude, longitude int32
+	signal              radio.Signal
+	lastHeard           time.Time
+}
+
+// nodeTable holds at most maxNodes, however many numbers strangers make up.
+type nodeTable map[uint32]*node
+
+// entry returns the node of that number, adding it if need be.
+func (t nodeTable) entry(number uint32) *node {
+	if t[number] == nil {
+		if len(t) >= maxNodes {
+			t.evict()
+		}
+		t[number] = &node{signal: radio.Signal{Relays: radio.UnknownRelays}}
+	}
+	return t[number]
+}
+
+// evict drops a quarter of the table at once, to sort seldom. Nodes that the
+// radio does not list go first, then the longest silent.
+func (t nodeTable) evict() {
+	numbers := slices.SortedFunc(maps.Keys(t), func(a, b uint32) int {
+		switch x, y := t[a], t[b]; {
+		case x.listed == y.listed:
+			return x.lastHeard.Compare(y.lastHeard)
+		case x.listed:
+			return 1
+		default:
+			return -1
+		}
+	})
+	for _, number := range numbers[:maxNodes/4] {
+		delete(t, number)
+	}
+}
+
+// list takes in an entry of the radio's own list.
+func (t nodeTable) list(entry *wire.Node, radioClock clock) {
+	n := t.entry(entry.GetNumber())
+	n.key = keyOf(entry.GetUser().GetPublicKey())
+	n.listed, n.verified = !n.key.IsZero(), entry.GetVerified()
+	n.describe(entry.GetUser())
+	n.locate(entry.GetPosition())
+	n.battery = entry.GetMetrics().GetBattery()
+	n.signal.SNR = finite(entry.GetSnr())
+	if entry.HopsAway != nil {
+		n.signal.Relays = int(min(entry.GetHopsAway(), maxHops))
+	}
+	switch stamp := entry.GetLastHeard(); {
+	case stamp == 0:
+	case radioClock.seconds == 0:
+		n.lastHeard = time.Unix(int64(stamp), 0)
+	default:
+		n.lastHeard = time.Now().Add(-max(0, radioClock.since(stamp)))
+	}
+}
+
+// announce takes in a node's word about itself. As in the radio, the first key wins.
+func (n *node) announce(user *wire.User) {
+	if key := keyOf(user.GetPublicKey()); n.key.IsZero() || n.key == key {
+		n.key = key
+		n.describe(user)
+	}
+}
+
+func (n *node) describe(user *wire.User) {
+	n.longName, n.shortName = clip(user.GetLongName(), maxLongName), clip(user.GetShortName(), maxShortName)
+	n.hardware, n.role = user.GetHardware(), user.GetRole()
+}
+
+func (n *node) locate(position *wire.Position) {
+	latitude, longitude := position.GetLatitude(), position.GetLongitude()
+	if (latitude != 0 || longitude != 0) && math.Abs(float64(latitude)) <= 90e7 && math.Abs(float64(longitude)) <= 180e7 {
+		n.latitude, n.longitude, n.located = latitude, longitude, true
+	}
+}
+
+// contact is the entry that gives the node that key and leaves the rest as it is.
+func (n *node) contact(number uint32, key radio.Key) *wire.Contact {
+	id := string(nodeID(number))
+	tail := id[len(id)-maxShortName:]
+	return &wire.Contact{
+		Number: number,
+		// Only a verified contact replaces a verified one.
+		Verified: n.verified,
+		User: &wire.User{
+			Id:        []byte(id),
+			LongName:  []byte(cmp.Or(n.longName, "Meshtastic "+tail)),
+			ShortName: []byte(cmp.Or(n.shortName, tail)),
+			Hardware:  n.hardware,
+			Role:      n.role,
+			PublicKey: key[:],
+		},
+	}
+}
+
+func (t nodeTable) snapshot() []radio.Node {
+	nodes := make([]radio.Node, 0, len(t))
+	for number, n := range t {
+		shown := radio.Node{
+			Contact:   radio.Contact{ID: nodeID(number), Key: n.key},
+			Signal:    n.signal,
+			Name:      printable(n.longName),
+			LastHeard: n.lastHeard,
+			Battery:   int(min(n.battery, 101)),
+		}
+		if n.located {
+			shown.Position = &radio.Position{Latitude: float64(n.latitude) / 1e7, Longitude: float64(n.longitude) / 1e7}
+		}
+		nodes = append(nodes, shown)
+	}
+	return nodes
+}
+
+// clip returns the valid UTF-8 in name's first limit bytes.
+func clip(name []byte, limit int) string {
+	return strings.ToValidUTF8(string(name[:min(len(name), limit)]), "")
+}
+
+// printable drops what would steer a terminal or reorder a line.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+// finite turns what JSON cannot hold into zero.
+func finite(value float32) float32 {
+	if math.IsNaN(float64(value)) || math.IsInf(float64(value), 0) {
+		return 0
+	}
+	return value
+}

@@ -1,0 +1,119 @@
+package meshtastic
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"radio-dm-gateway/meshtastic/wire"
+	"radio-dm-gateway/radio"
+)
+
+// profile is what the handshake says of the radio, less its secrets.
+type profile struct {
+	number       uint32
+	key          radio.Key
+	name         string
+	firmwareName string
+	firmware     version
+	clock        clock
+
+	lora    *wire.LoRaConfig
+	network *wire.NetworkConfig
+	mqtt    *wire.MQTTConfig
+
+	licensed, managed, uplinks, storeForwardServer bool
+}
+
+// clock is a reading of the radio's own clock, in Unix seconds; 0 if it is unset.
+type clock struct {
+	seconds uint32
+	readAt  time.Time
+}
+
+// since is how long ago the radio's clock showed stamp.
+func (c clock) since(stamp uint32) time.Duration {
+	return time.Duration(int64(c.seconds)-int64(stamp))*time.Second + time.Since(c.readAt)
+}
+
+// learn takes in one frame of the handshake.
+func (p *profile) learn(frame *wire.FromRadio) {
+	switch body := frame.GetBody().(type) {
+	case *wire.FromRadio_Identity:
+		*p = profile{number: body.Identity.GetNumber()}
+	case *wire.FromRadio_Metadata:
+		p.firmwareName = printable(string(body.Metadata.GetFirmware()))
+		p.firmware = parseVersion(p.firmwareName)
+	case *wire.FromRadio_Node:
+		// The list may repeat our own entry, with an older time.
+		if user := body.Node.GetUser(); body.Node.GetNumber() == p.number && p.clock.readAt.IsZero() {
+			p.name, p.licensed = printable(string(user.GetLongName())), user.GetLicensed()
+			p.key = keyOf(user.GetPublicKey())
+			p.clock = clock{body.Node.GetLastHeard(), time.Now()}
+		}
+	case *wire.FromRadio_Channel:
+		p.uplinks = p.uplinks || body.Channel.GetRole() != 0 && body.Channel.GetSettings().GetUplinkEnabled()
+	case *wire.FromRadio_Config:
+		p.learnConfig(body.Config)
+	case *wire.FromRadio_ModuleConfig:
+		switch section := body.ModuleConfig.GetSection().(type) {
+		case *wire.ModuleConfig_Mqtt:
+			p.mqtt = section.Mqtt
+		case *wire.ModuleConfig_StoreForward:
+			p.storeForwardServer = section.StoreForward.GetEnabled() && section.StoreForward.GetServer()
+		}
+	}
+}
+
+func (p *profile) learnConfig(config *wire.Config) {
+	switch section := config.GetSection().(type) {
+	case *wire.Config_Lora:
+		p.lora = section.Lora
+	case *wire.Config_Network:
+		p.network = section.Network
+	case *wire.Config_Security:
+		p.managed = section.Security.GetManaged()
+		if p.key.IsZero() {
+			p.key = keyOf(section.Security.GetPublicKey())
+		}
+	}
+}
+
+// check refuses a handshake that lost a frame on which safety or pacing rests.
+func (p *profile) check() error {
+	var missing string
+	switch {
+	case !isNode(p.number):
+		return errors.New("the radio's own node number cannot be read")
+	case p.firmwareName == "":
+		missing = "firmware version"
+	case p.lora == nil:
+		missing = "LoRa settings"
+	case p.network == nil && p.firmware.before(clearsOrMarksUDP):
+		missing = "network settings"
+	default:
+		return nil
+	}
+	return fmt.Errorf("the radio's configuration came without its %s", missing)
+}
+
+// canSend reports whether the radio transmits encrypted direct messages at all.
+func (p *profile) canSend() bool {
+	return p.lora.GetRegion() != regionUnset && p.lora.GetTxEnabled() && !p.licensed
+}
+
+func (p *profile) info(m modem) radio.Info {
+	region := regionOf(p.lora.GetRegion())
+	return radio.Info{
+		Self:      nodeID(p.number),
+		Key:       p.key,
+		Name:      p.name,
+		Family:    family,
+		Firmware:  p.firmwareName,
+		Region:    region.name,
+		Modem:     m.String(),
+		DutyCycle: region.dutyCycle,
+		Findings:  p.findings(),
+		Cost:      m.cost,
+	}
+}
