@@ -10,12 +10,13 @@ import (
 
 	"radio-dm-gateway/adapter"
 	"radio-dm-gateway/internal/link"
+	"radio-dm-gateway/meshcore"
 	"radio-dm-gateway/meshtastic"
 	"radio-dm-gateway/radio"
 )
 
 // Drivers are the radios that a URL can name.
-var Drivers = []radio.Driver{meshtastic.Driver}
+var Drivers = []radio.Driver{meshtastic.Driver, meshcore.Driver}
 
 // ErrNoURL means that no radio has been chosen yet.
 var ErrNoURL = errors.New("url is not set")
