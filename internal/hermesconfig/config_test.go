@@ -135,6 +135,8 @@ func TestABrokenFileNamesItsCause(t *testing.T) {
 		"x: 1\npassword: !hunter2":          "line 2 has a value that starts with !",
 		"x: 'open":                          "unexpected end",
 		"x: 1\n---\ny: 2":                   "second YAML document",
+		"```yaml\nx: 1\n```":                "line 1 is a Markdown fence",
+		"x:\n  y:\u00a01\n  z: 2":           "line 2 has a no-break space",
 		"- x":                               "top level",
 		"x: {{name}}":                       "as a key",
 		"<<: 1":                             "not a mapping",
@@ -154,8 +156,8 @@ func TestOnlyOurVariablesAreReadAndTheyOverrideTheEnvironment(t *testing.T) {
 	home := homeWith(t, "")
 	must(t, os.WriteFile(filepath.Join(string(home), ".env"), []byte(strings.Join([]string{
 		"\ufeffMESHTASTIC_URL=tcp://radio.example # upstairs",
-		"OTHER=private", "not an assignment",
-		`export MESHTASTIC_ALLOWED_NODES = '!aabbccdd, 5'`,
+		"OTHER=private", "not an assignment\r" +
+			`export MESHTASTIC_ALLOWED_NODES = '!aabbccdd, 5'`,
 		`MESHTASTIC_BINARY="C:\\my #1\\gateway"`,
 		"NOTE=\"two lines", "MESHTASTIC_MAX_CHUNKS=1\"",
 		"# MESHTASTIC_DELIVERY=confirmed", "MESHTASTIC_APPROVERS=", "",

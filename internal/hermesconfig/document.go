@@ -70,6 +70,8 @@ func syntaxError(source string, err error) error {
 	for _, cause := range [...][2]string{
 		{`(?m)^[^#"'\n]*(?:[\[,][ \t]*![[:xdigit:]]{8}|![[:xdigit:]]{8},?[ \t]+![[:xdigit:]]{8})`, `has node ids without quotes: write ["!aabbccdd", "!11223344"]`},
 		{`(?m)^ *\t[ \t]*[^#\s]`, "is indented with a tab: use spaces"},
+		{"(?m)^```", "is a Markdown fence: remove it"},
+		{`(?m)^[^#"'\n]*\x{a0}`, "has a no-break space, as pasted from a web page: type a plain one"},
 	} {
 		if at := regexp.MustCompile(cause[0]).FindStringIndex(source); at != nil {
 			return fmt.Errorf("%w (line %d %s)", err, 1+strings.Count(source[:at[0]], "\n"), cause[1])

@@ -14,7 +14,7 @@ func ourVariables(dotenv string) map[string]string {
 	comment := regexp.MustCompile(`\s#.*`)
 	unescape := strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, "\n")
 	variables := map[string]string{}
-	for _, match := range assignment.FindAllStringSubmatch(dotenv, -1) {
+	for _, match := range assignment.FindAllStringSubmatch(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(dotenv), -1) {
 		if name := match[1]; strings.HasPrefix(name, settings.VariablePrefix) {
 			variables[name] = match[2] + unescape.Replace(match[3]) + strings.TrimSpace(comment.ReplaceAllString(match[4], ""))
 		}
