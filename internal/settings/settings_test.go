@@ -248,7 +248,7 @@ func TestNodesOutsideTheAllowlistAreNotedAndNotAllowed(t *testing.T) {
 
 func TestNearMisses(t *testing.T) {
 	for key, want := range map[string]string{
-		"allowed_node": "allowed_nodes", "alowed_ndoes": "allowed_nodes", "min_gap": "min_gap_seconds", "ulr": "url",
+		"allowed_node": "allowed_nodes", "allowde_ndoes": "allowed_nodes", "min_gap": "min_gap_seconds", "ulr": "url",
 		"MESHTASTIC_MAX_CHUNK": "max_chunks", "name": "", "accounts": "", "notice_delivery": "", "max": "", "": "",
 	} {
 		if got := nearMiss(key); got != want {
