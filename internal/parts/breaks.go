@@ -8,18 +8,20 @@ import (
 	"github.com/rivo/uniseg"
 )
 
-// The harm that a break does to the reader, in bytes worth giving up to avoid it.
+// The harm that a break does to the reader, as the percentage of a part worth
+// leaving empty to avoid it.
 const (
 	betweenSentences = 0
-	betweenClauses   = 40
-	betweenWords     = 60
+	betweenClauses   = 12
+	betweenWords     = 20
 	// Scripts without spaces need a dictionary to show where a word ends.
-	betweenSyllables = 90
-	afterListMarker  = 150
-	insideWord       = 600
-	insideNumber     = 1200
-	insideURL        = 5000
-	insideGrapheme   = 50000
+	betweenSyllables = 30
+	// After a list's number, in "10 000", before French punctuation.
+	insidePhrase   = 40
+	insideWord     = 90
+	insideNumber   = 94
+	insideURL      = 98
+	insideGrapheme = 99
 )
 
 const (
@@ -119,14 +121,13 @@ func harmAtSpace(before, space string, after rune) int {
 			return betweenClauses
 		}
 		return betweenSentences
-	case endsInListMarker(before):
-		return afterListMarker
+	case endsInListMarker(before), last == '«', strings.ContainsRune("»:;!?%", after),
+		unicode.IsDigit(last) && unicode.IsDigit(after):
+		return insidePhrase
 	case strings.ContainsRune(sentenceEnds, last) && !unicode.IsLower(after):
 		return betweenSentences
 	case strings.ContainsRune(clauseEnds, last), unicode.In(last, unicode.Thai, unicode.Lao):
 		return betweenClauses
-	case unicode.IsDigit(last) && unicode.IsDigit(after):
-		return afterListMarker // 10 000
 	}
 	return betweenWords
 }
@@ -176,5 +177,5 @@ func startsURL(text string) bool {
 }
 
 func endsURL(r rune) bool {
-	return unicode.IsSpace(r) || r >= utf8.RuneSelf && strings.ContainsRune(wideEnds+wideCommas+"（）「」", r)
+	return unicode.IsSpace(r) || r >= utf8.RuneSelf && strings.ContainsRune(wideEnds+wideCommas+"（）「」“”", r)
 }

@@ -1,6 +1,10 @@
 package parts
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
 
 // withoutReasoning drops what a model thought before it answered. A tag in
 // code, or one that a sentence only mentions, stays.
@@ -45,7 +49,7 @@ func withoutReasoning(text string) string {
 				from = len(text) - len(strings.TrimLeft(text[from:], " \t"))
 			}
 			at = from
-		case startsLine(text[:at]) || at == from || endsLine(text[after:]):
+		case startsLine(text[:at]) || at == from || !isMention(text[:at], text[after:]):
 			return kept.String() + text[from:at]
 		default:
 			unclosed[name] = true
@@ -105,6 +109,13 @@ func codeBytes(text string) int {
 	return end + 2*len(marker)
 }
 
+// isMention tells "the <think> tag" and "List<Thought>" from a block that opens in mid-line.
+func isMention(before, after string) bool {
+	last, _ := utf8.DecodeLastRuneInString(before)
+	next, _ := utf8.DecodeRuneInString(after)
+	return !unicode.IsLetter(next) && (inSpacedWord(last) || !endsLine(after))
+}
+
 func startsLine(before string) bool {
 	before = strings.TrimRight(before, " \t\ufeff")
 	return before == "" || before[len(before)-1] == '\n'
@@ -122,8 +133,7 @@ func withoutShownReasoning(text string) string {
 	if strings.Trim(heading, "💭>-#*: \r") != "Reasoning" {
 		return text
 	}
-	if strings.HasPrefix(body, "```") {
-		// Fences in the reasoning may be unescaped; Hermes's own has a blank line after it.
+	if strings.HasPrefix(body, "```") && strings.Contains(heading, ":") {
 		return afterReasoningFence(body)
 	}
 	if !strings.Contains(heading, "💭") {
@@ -135,19 +145,22 @@ func withoutShownReasoning(text string) string {
 	return body
 }
 
-func afterReasoningFence(block string) string {
+// afterReasoningFence finds Hermes's closing fence, which has a blank line
+// after it. The reasoning may have fences of its own, and may be cut off inside one.
+func afterReasoningFence(block string) (answer string) {
 	_, rest, _ := strings.Cut(block, "\n")
 	for nested := false; rest != ""; {
 		var line string
 		line, rest, _ = strings.Cut(rest, "\n")
 		language, fence := strings.CutPrefix(strings.TrimSpace(line), "```")
-		switch {
-		case !fence:
-		case !nested && language == "" && endsLine(rest):
+		closes := fence && language == "" && endsLine(rest)
+		if closes && !nested {
 			return rest
-		default:
-			nested = !nested
 		}
+		if closes && answer == "" {
+			answer = rest
+		}
+		nested = nested != fence && !strings.HasSuffix(line, " more lines)_")
 	}
-	return ""
+	return answer
 }

@@ -23,6 +23,9 @@ type renderer struct {
 	// rows is where the current paragraph's table starts in source.
 	rows  int
 	inRow bool
+	// topLevel says that the current paragraph is in no list, and unfenced
+	// that it has indented lines, as code in a plain-text reply does.
+	topLevel, unfenced bool
 }
 
 func render(source []byte) string {
@@ -45,13 +48,18 @@ func (r *renderer) blocks(parent ast.Node) {
 			}
 			r.code(node.Lines().Value(r.source))
 		case *ast.CodeBlock:
-			r.code(node.Lines().Value(r.source))
+			lines := node.Lines().Value(r.source)
+			if r.unfenced && parent.Kind() == ast.KindDocument { // more of the same code, after a blank line
+				lines = r.source[r.lineStart(node.Lines().At(0).Start):node.Lines().At(node.Lines().Len()-1).Stop]
+			}
+			r.code(lines)
 		case *ast.ThematicBreak:
 		default:
 			r.rows = math.MaxInt
 			if start, ok := node.AttributeString(rowsAttribute); ok {
 				r.rows = start.(int)
 			}
+			r.topLevel, r.unfenced = parent.Kind() == ast.KindDocument, false
 			r.beginLine()
 			r.inlines(node)
 			r.endLine()
@@ -79,6 +87,16 @@ func (r *renderer) code(lines []byte) {
 		r.out = append(append(r.out, lines...), '\n')
 	}
 }
+
+// keepIndent carries over the indentation of the line after the one that holds at.
+func (r *renderer) keepIndent(at int) {
+	_, next, _ := bytes.Cut(r.source[at:], []byte("\n"))
+	if indent := next[:len(next)-len(bytes.TrimLeft(next, " \t"))]; r.topLevel && at < r.rows && len(indent) > 0 {
+		r.margin, r.unfenced = string(indent), true
+	}
+}
+
+func (r *renderer) lineStart(at int) int { return bytes.LastIndexByte(r.source[:at], '\n') + 1 }
 
 func (r *renderer) beginLine() {
 	r.out = append(r.out, r.margin...)
@@ -125,6 +143,7 @@ func (r *renderer) inlines(parent ast.Node) {
 					r.prose = append(r.prose, '\\') // more often a shell's or a path's than Markdown's
 				}
 				r.endLine()
+				r.keepIndent(node.Segment.Stop)
 				r.beginLine()
 			}
 		case *ast.String:

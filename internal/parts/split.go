@@ -4,8 +4,6 @@ package parts
 
 import (
 	"fmt"
-	"math"
-	"slices"
 	"strings"
 	"unicode"
 )
@@ -34,79 +32,114 @@ func Split(text string, bytes, most int) (parts []string, rest string) {
 		return []string{text[start.next:]}, ""
 	}
 
-	steps := plan(&scan, start, room, most)
-	last := steps[len(steps)-1]
-	if last.parts > most {
-		last = cutShort(steps, room-len(cutMark), most)
-		rest = text[last.next:]
-	}
-	for at := last; at.parts > 0; at = steps[at.from] {
-		part := text[steps[at.from].next:at.end]
-		if last.parts > 1 {
-			part = fmt.Sprintf("%d/%d %s", at.parts, last.parts, part)
+	points, fewest := survey(&scan, start, room, most)
+	count, cut := min(fewest, most), fewest > most
+	parts = make([]string, count)
+	chosen := choose(points, count, room, cut)
+	for i := range parts {
+		parts[i] = text[chosen[i].next:chosen[i+1].end]
+		if count > 1 {
+			parts[i] = fmt.Sprintf("%d/%d %s", i+1, count, parts[i])
 		}
-		parts = append(parts, part)
 	}
-	if rest != "" {
-		parts[0] += cutMark
+	if cut {
+		parts[count-1] += cutMark
 	}
-	slices.Reverse(parts)
-	return parts, rest
+	return parts, text[chosen[count].next:]
 }
 
-// step is the best way to reach a break: in the fewest parts, and then with
-// the least harm summed over the breaks on the way.
-type step struct {
-	breakPoint
-	parts, total int
-	// from indexes the step at which this part begins.
-	from int
-}
-
-func (s step) noWorseThan(other step) bool {
-	return s.parts < other.parts || s.parts == other.parts && s.total <= other.total
-}
-
-// plan finds the step of every break, up to the end of the text or the first
-// break that most parts cannot reach.
-func plan(scan *breakScanner, start breakPoint, room, most int) []step {
-	steps := append(make([]step, 0, min(len(scan.text), room*most)+2), step{breakPoint: start})
-	// The steps within one part's reach that no later step equals, best first.
-	reach := []int{0}
-	for {
+// survey lists the breaks, and counts the parts that the text needs when each
+// is filled to the brim. It stops once that is more than most.
+func survey(scan *breakScanner, start breakPoint, room, most int) (points []breakPoint, fewest int) {
+	points = append(make([]breakPoint, 0, min(len(scan.text), room*most)+2), start)
+	fewest = 1
+	for last, begin := start, start.next; last.end < len(scan.text) && fewest <= most; {
 		point := scan.advance()
-		for point.end-steps[reach[0]].next > room {
-			reach = reach[1:]
+		if point.end-begin > room {
+			fewest, begin = fewest+1, last.next
 		}
-		best := steps[reach[0]]
-		current := step{point, best.parts + 1, best.total + point.harm, reach[0]}
-		steps = append(steps, current)
-		if current.parts > most || point.end == len(scan.text) {
-			return steps
-		}
-		for len(reach) > 0 && current.noWorseThan(steps[reach[len(reach)-1]]) {
-			reach = reach[:len(reach)-1]
-		}
-		reach = append(reach, len(steps)-1)
+		points, last = append(points, point), point
 	}
+	return points, fewest
 }
 
-// cutShort chooses the last part of a text that does not fit, weighing the
-// harm of the breaks against the bytes that they leave for later.
-func cutShort(steps []step, room, most int) (last step) {
-	least := math.MaxInt
-	for from, begin := range steps {
-		if begin.parts != most-1 {
+// route is the best way to end a given part at a given break.
+type route struct {
+	point, loss int
+	previous    *route
+}
+
+// choose picks the start and the ends of count parts. A text that fits gets
+// the mildest breaks. One that is cut also weighs them against the bytes that
+// they leave for later.
+func choose(points []breakPoint, count, room int, cut bool) []breakPoint {
+	// Cubed, one bad break outweighs any number of fair ones.
+	loss := func(harm int) int { return harm * harm * harm }
+	if cut {
+		reweighWords(points, room-len(cutMark))
+		loss = func(harm int) int { return harm * room / 100 }
+	}
+	routes := []route{{}}
+	for part := 1; part <= count; part++ {
+		if cut && part == count {
+			routes = extend(routes, points, room-len(cutMark), loss)
+		} else {
+			routes = extend(routes, points, room, loss)
+		}
+	}
+	best := &routes[len(routes)-1]
+	for i := len(routes) - 1; cut && i >= 0; i-- {
+		if routes[i].loss-points[routes[i].point].end < best.loss-points[best.point].end {
+			best = &routes[i]
+		}
+	}
+	chosen := make([]breakPoint, count+1)
+	for i := count; best != nil; i, best = i-1, best.previous {
+		chosen[i] = points[best.point]
+	}
+	return chosen
+}
+
+// reweighWords rules out breaking a word or URL that fits a part, and makes
+// little of breaking one that does not, lest parts go out empty to put that off.
+func reweighWords(points []breakPoint, room int) {
+	begin := 0
+	for end := 1; end < len(points); end++ {
+		if points[end].harm >= insideWord && end < len(points)-1 {
 			continue
 		}
-		for _, end := range steps[from+1:] {
-			if end.end-begin.next > room {
-				break
-			}
-			if loss := begin.total + end.harm - end.end; loss <= least {
-				least, last = loss, step{breakPoint: end.breakPoint, parts: most, from: from}
+		fits := points[end].end-points[begin].next <= room
+		for i := begin + 1; i < end; i++ {
+			if fits {
+				points[i].harm *= 100
+			} else {
+				points[i].harm /= 3
 			}
 		}
+		begin = end
 	}
-	return last
+}
+
+// extend adds a part to routes, which end at consecutive breaks, and gives the
+// best route to each break that it can reach. Of equals, earlier parts are fuller.
+func extend(routes []route, points []breakPoint, room int, loss func(harm int) int) []route {
+	longer := make([]route, 0, len(routes)+room)
+	// The routes within reach that no later one equals, best first.
+	var reach []*route
+	for i, at := 0, routes[0].point+1; at < len(points); i, at = i+1, at+1 {
+		if i < len(routes) {
+			for len(reach) > 0 && routes[i].loss <= reach[len(reach)-1].loss {
+				reach = reach[:len(reach)-1]
+			}
+			reach = append(reach, &routes[i])
+		}
+		for len(reach) > 0 && points[at].end-points[reach[0].point].next > room {
+			reach = reach[1:]
+		}
+		if len(reach) == 0 {
+			break
+		}
+		longer = append(longer, route{at, reach[0].loss + loss(points[at].harm), reach[0]})
+	}
+	return longer
 }

@@ -14,11 +14,13 @@ func TestSplit(t *testing.T) {
 		want []string
 		rest string
 	}{
-		"nothing":            {" \n", 4, nil, ""},
-		"one part, no label": {x(64) + "\n", 4, []string{x(64)}, ""},
-		"full parts":         {x(120), 2, []string{"1/2 " + x(60), "2/2 " + x(60)}, ""},
-		"cut":                {x(121), 2, []string{"1/2 " + x(60), "2/2 " + x(48) + " /more [cut]"}, x(13)},
-		"cut, no label":      {x(65), 1, []string{x(52) + " /more [cut]"}, x(13)},
+		"nothing":                    {" \n", 4, nil, ""},
+		"one part, no label":         {x(64) + "\n", 4, []string{x(64)}, ""},
+		"full parts":                 {x(120), 2, []string{"1/2 " + x(60), "2/2 " + x(60)}, ""},
+		"cut":                        {x(121), 2, []string{"1/2 " + x(60), "2/2 " + x(48) + " /more [cut]"}, x(13)},
+		"cut, no label":              {x(65), 1, []string{x(52) + " /more [cut]"}, x(13)},
+		"cut between words":          {"Go. Go. " + strings.Repeat("word ", 20), 1, []string{"Go. Go. " + strings.Repeat("word ", 9) + "/more [cut]"}, strings.Repeat("word ", 10) + "word"},
+		"no part is left near empty": {"Go. Go. Go. " + x(200), 2, []string{"1/2 Go. Go. Go. " + x(48), "2/2 " + x(48) + " /more [cut]"}, x(104)},
 		"between sentences": {"The pass is closed. Take the lower road to the hut and wait there.", 4,
 			[]string{"1/2 The pass is closed.", "2/2 Take the lower road to the hut and wait there."}, ""},
 		"between words, to save a part": {"No. Take the lower road to the hut and wait there until the storm has gone by.", 4,
