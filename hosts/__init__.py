@@ -1,0 +1,1 @@
+"""The shims that join an agent host to the radio-dm-gateway binary."""

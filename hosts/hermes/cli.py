@@ -1,0 +1,58 @@
+"""`hermes radio-dm-gateway`: `build`, and the binary's own commands."""
+
+import argparse
+import asyncio
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from . import NAME, GatewayError, binary, settings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    # No argument can start with NUL, so every flag is left for the binary, --help too.
+    parser.prefix_chars = "\0"
+    parser.add_argument("arguments", nargs=argparse.REMAINDER)
+
+
+def run(parsed: argparse.Namespace) -> NoReturn:
+    arguments = parsed.arguments or ["--help"]
+    try:
+        if arguments == ["build"]:
+            print(_built(binary.Build(settings.data_dir())))
+            sys.exit(0)
+        _become(_find(), arguments)
+    except (GatewayError, OSError) as error:
+        sys.exit(str(error))
+
+
+def _find() -> Path:
+    if given := binary.given(settings.saved_extra()):
+        return given
+    build = binary.Build(settings.data_dir())
+    try:
+        return _built(build)
+    except GatewayError as error:
+        previous = build.previous()
+        if previous is None:
+            raise
+        print(f"{error}\nUsing the previous build.", file=sys.stderr)
+        return previous
+
+
+def _built(build: binary.Build) -> Path:
+    if not build.path.exists():
+        build.find_go()
+        print(f"Building {NAME}. The first build takes a few minutes on a small computer.", file=sys.stderr)
+        asyncio.run(build.make())
+    return build.path
+
+
+def _become(program: Path, arguments: list[str]) -> NoReturn:
+    """Leave the terminal, the signals and the exit status to the program."""
+    command, environment = [str(program), *arguments], settings.gateway_environment()
+    if os.name == "nt":
+        sys.exit(subprocess.call(command, env=environment))
+    os.execve(program, command, environment)

@@ -1,0 +1,85 @@
+"""The parts of Hermes that the shim leans on, looked up when used because they move between releases."""
+
+import importlib
+from typing import Any
+
+from . import NAME, GatewayError
+
+
+class MissingError(GatewayError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"This Hermes has no {name}. Run: hermes plugins update {NAME}")
+
+
+def find(module: str, path: str) -> Any:
+    """Return a module's attribute; path may have dots."""
+    try:
+        found: Any = importlib.import_module(module)
+        for name in path.split("."):
+            found = getattr(found, name)
+    except (ImportError, AttributeError):
+        raise MissingError(f"{module}.{path}") from None
+    return found
+
+
+def optional(module: str, path: str) -> Any:
+    try:
+        return find(module, path)
+    except MissingError:
+        return None
+
+
+def check_chat() -> None:
+    """Raise MissingError unless all that a plain answer needs is there."""
+    find("hermes_constants", "get_hermes_home")
+    find("gateway.config", "Platform")
+    for name in ("MessageEvent", "SendResult"):
+        find("gateway.platforms.base", name)
+    for method in (
+        "build_source",
+        "handle_message",
+        "on_processing_start",
+        "_mark_connected",
+        "_mark_disconnected",
+        "_set_fatal_error",
+        "_notify_fatal_error",
+    ):
+        find("gateway.platforms.base", f"BasePlatformAdapter.{method}")
+
+
+def is_busy(adapter: Any, source: Any) -> bool:
+    """Whether a message handed over now would be put aside or merged into another turn."""
+    runner = adapter.gateway_runner
+    if getattr(runner, "_startup_restore_in_progress", False):
+        return True
+    key = runner._session_key_for_source(source) if hasattr(runner, "_session_key_for_source") else None
+    return key in getattr(adapter, "_active_sessions", ()) or key in getattr(runner, "_running_agents", ())
+
+
+def reconnect_soon(adapter: Any) -> None:
+    """Cut short Hermes's back-off, which grows to five minutes."""
+    if waiting := getattr(adapter.gateway_runner, "_failed_platforms", {}).get(adapter.platform):
+        waiting["next_retry"] = 0
+
+
+def set_hint(hint: str) -> None:
+    if get := optional("gateway.platform_registry", "platform_registry.get"):
+        get(NAME).platform_hint = hint
+
+
+def standing_words() -> dict[str, list[str] | None]:
+    """The `standing_words` field of `connect`: absent if Hermes has no such words, null if they are unreadable."""
+    read = optional("gateway.run_busy", "approval_input_words")
+    if read is None:
+        return {}
+    try:
+        return {"standing_words": [word for key in ("always", "session", "confirm_always") for word in read(key)]}
+    except Exception:
+        return {"standing_words": None}
+
+
+def approval_timeout() -> int | None:
+    for module in ("tools.approval_context", "tools.approval"):
+        if read := optional(module, "_get_approval_timeout"):
+            return int(read())
+    return None

@@ -1,0 +1,38 @@
+"""What the plugin adds to Hermes. Every Hermes process loads this, so it starts nothing."""
+
+import logging
+from typing import Any
+
+from . import NAME, cli, internals, settings, tool_calls
+
+log = logging.getLogger(__name__)
+
+
+def register(ctx: Any) -> None:
+    ctx.register_platform(
+        name=NAME,
+        label="Radio DM gateway",
+        adapter_factory=_make_adapter,
+        check_fn=_can_chat,
+        is_connected=lambda config: bool(settings.lookup("url", config.extra or {})),
+        allow_update_command=False,
+    )
+    ctx.register_cli_command(NAME, "Build, set up and inspect the radio gateway", cli.add_arguments, cli.run)
+    # Without the middleware no command can be vouched for, and each approval is denied.
+    if hasattr(ctx, "register_middleware"):
+        ctx.register_middleware("tool_execution", tool_calls.track)
+
+
+def _can_chat() -> bool:
+    try:
+        internals.check_chat()
+    except internals.MissingError as error:
+        log.error("The radio cannot be used. %s", error)
+        return False
+    return True
+
+
+def _make_adapter(config: Any) -> Any:
+    from .adapter import RadioAdapter
+
+    return RadioAdapter(config)

@@ -1,0 +1,100 @@
+"""Hands the gateway's messages to Hermes, and reports when each turn is over."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass, field
+from typing import Any
+
+from . import internals
+from .child import Child, Fields
+
+log = logging.getLogger(__name__)
+
+_START_SECONDS = 30
+
+
+@dataclass
+class Turn:
+    node: str
+    token: str
+    is_command: bool
+    failed: bool = False
+    # Hermes's task for the turn, once it has begun.
+    task: asyncio.Future[asyncio.Task[Any]] = field(default_factory=asyncio.Future)
+
+
+class Turns:
+    def __init__(self, adapter: Any, child: Child, when_over: Callable[[str], None]) -> None:
+        self._adapter = adapter
+        self._child = child
+        self._when_over = when_over
+        self._tasks: set[asyncio.Task[None]] = set()
+        self.by_node: dict[str, Turn] = {}
+
+    def read_command(self, params: Fields) -> Fields:
+        event = self._event("", params["text"])
+        internals.find("gateway.platforms.base", "coerce_plaintext_gateway_command")(event)
+        return {"command": "" if event.text == params["text"] else event.text}
+
+    def handle_message(self, params: Fields) -> Fields:
+        node = params["node"]
+        # Hermes gives a message's id back with its reply, so the turn's token is that id.
+        event = self._event(node, params["text"], params["turn"])
+        if not self._adapter.is_connected or node in self.by_node or internals.is_busy(self._adapter, event.source):
+            return {"busy": True}
+        turn = self.by_node[node] = Turn(node, params["turn"], params.get("command") is True)
+        event.allow_gateway_control = turn.is_command
+        self._spawn(self._follow(turn, event))
+        return {}
+
+    def stop(self, params: Fields) -> Fields:
+        if turn := self._live(params["node"], params["turn"]):
+            turn.task.add_done_callback(lambda _: self.command(turn.node, "/stop"))
+        return {}
+
+    def command(self, node: str, text: str) -> None:
+        """Give Hermes a command of the shim's own. It has no id, so its reply goes nowhere."""
+        self._spawn(self._adapter.handle_message(self._event(node, text)))
+
+    def started(self, event: Any) -> None:
+        turn, task = self._live(event.source.chat_id, event.message_id), asyncio.current_task()
+        if turn and task and not turn.task.done():
+            turn.task.set_result(task)
+
+    def failed(self, event: Any) -> None:
+        if turn := self._live(event.source.chat_id, event.message_id):
+            turn.failed = True
+
+    def close(self) -> None:
+        """Hermes carries on with the turns, but they can ask nothing more."""
+        for node in list(self.by_node):
+            del self.by_node[node]
+            self._when_over(node)
+
+    async def _follow(self, turn: Turn, event: Any) -> None:
+        try:
+            await self._adapter.handle_message(event)
+            # Hermes reports completion while its session is still busy. The end of its task is the true end.
+            await asyncio.wait([await asyncio.wait_for(turn.task, _START_SECONDS)])
+        except Exception as error:
+            log.error("Hermes did not take a message from %s: %r", turn.node, error)
+            turn.failed = True
+        if self._live(turn.node, turn.token):
+            del self.by_node[turn.node]
+            self._when_over(turn.node)
+            self._child.tell("end_turn", node=turn.node, turn=turn.token, failed=turn.failed)
+
+    def _live(self, node: str, token: str | None) -> Turn | None:
+        turn = self.by_node.get(node)
+        return turn if turn and turn.token == token else None
+
+    def _event(self, node: str, text: str, token: str | None = None) -> Any:
+        # The gateway has already admitted the node, by its key.
+        source = self._adapter.build_source(chat_id=node, chat_type="dm", user_id=node, role_authorized=True)
+        return internals.find("gateway.platforms.base", "MessageEvent")(text=text, source=source, message_id=token)
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
