@@ -4,8 +4,11 @@ import os
 import subprocess
 
 import pytest
-from support import REPOSITORY
-from support.sim import Chat, Sim
+
+pytest.register_assert_rewrite("support")
+
+from support import REPOSITORY  # noqa: E402
+from support.sim import Chat, Sim  # noqa: E402
 
 
 @pytest.fixture(scope="session")
