@@ -12,7 +12,8 @@ require (
 	github.com/sourcegraph/jsonrpc2 v0.2.5 // indirect
 	github.com/yuin/goldmark v1.8.8 // indirect
 	go.bug.st/serial v1.8.0 // indirect
-	golang.org/x/sys v0.49.0 // indirect
+	golang.org/x/sys v0.51.0 // indirect
+	golang.org/x/term v0.49.0 // indirect
 	google.golang.org/protobuf v1.36.12 // indirect
 	gopkg.in/yaml.v3 v3.0.1 // indirect
 	pgregory.net/rapid v1.3.0 // indirect

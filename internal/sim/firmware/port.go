@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"sync"
+	"time"
 )
 
 const (
@@ -18,12 +19,15 @@ type Port struct {
 	end
 	// Serial says that the stream stands for a serial line, which carries log text and outlives a reboot.
 	Serial bool
+
+	once   sync.Once
+	closed chan struct{}
 }
 
 // NewPort returns both ends of a stream. The client's is buffered like a socket.
 func NewPort(serial bool) (port *Port, client io.ReadWriteCloser) {
 	up, down := newBuffer(), newBuffer()
-	return &Port{end: end{in: up, out: down}, Serial: serial}, &end{in: down, out: up}
+	return &Port{end: end{in: up, out: down}, Serial: serial, closed: make(chan struct{})}, &end{in: down, out: up}
 }
 
 func (p *Port) Write(data []byte) (int, error) {
@@ -39,6 +43,22 @@ func (p *Port) Stall(stalled bool) {
 	for _, b := range []*buffer{p.in, p.out} {
 		b.change(func() { b.stalled = stalled })
 	}
+}
+
+// Pause sleeps, but no longer than the port stays open, so that no reader outlives its mesh.
+func (p *Port) Pause(length time.Duration) {
+	if length > 0 {
+		select {
+		case <-time.After(length):
+		case <-p.closed:
+		}
+	}
+}
+
+// Close closes the radio's end.
+func (p *Port) Close() error {
+	p.once.Do(func() { close(p.closed) })
+	return p.end.Close()
 }
 
 type end struct{ in, out *buffer }
