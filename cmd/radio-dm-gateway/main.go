@@ -11,6 +11,7 @@ import (
 )
 
 type commandLine struct {
+	Sim simCommand `cmd:"" help:"Simulate a mesh, for a real host or client."`
 }
 
 func main() {

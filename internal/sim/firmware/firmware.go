@@ -40,7 +40,7 @@ type Setup struct {
 type Text struct {
 	From radio.NodeID `json:"from"`
 	// To is Broadcast for channel text.
-	To   radio.NodeID `json:"to"`
+	To   radio.NodeID `json:"to,omitempty"`
 	Text string       `json:"text"`
 	At   time.Time    `json:"-"`
 }
