@@ -27,7 +27,7 @@ func (e Endpoint) String() string {
 	if e.Serial {
 		return e.Driver.SchemePrefix + "serial://" + e.Address
 	}
-	return e.Driver.SchemePrefix + "tcp://" + strings.Replace(e.Address, "%", "%25", 1)
+	return e.Driver.SchemePrefix + "tcp://" + strings.ReplaceAll(e.Address, "%", "%25")
 }
 
 // ParseURL reads tcp://host[:port] or serial://port, after any driver's scheme

@@ -108,12 +108,14 @@ func (l *Link) Pause(d time.Duration) {
 	if d > 0 {
 		l.state.PausedUntil, l.state.Up = time.Now().Add(d), false
 	}
+	if !l.state.Up {
+		select {
+		case l.repaused <- struct{}{}:
+		default:
+		}
+	}
 	release := l.release
 	l.mu.Unlock()
-	select {
-	case l.repaused <- struct{}{}:
-	default:
-	}
 	if d > 0 {
 		release()
 	}

@@ -54,8 +54,8 @@ func (r *Reader) Read(message proto.Message) error {
 			r.skip()
 			continue
 		}
-		// A frame forged in a payload ends before its packet does, unless it is padded.
-		r.doubtful = size < r.damaged || r.damaged > 0 && proto.Size(message) != len(body)
+		// A frame forged in a payload ends within its packet, unless it is padded.
+		r.doubtful = size <= r.damaged || r.damaged > 0 && proto.Size(message) != len(body)
 		r.discard(size)
 		return nil
 	}
