@@ -1,0 +1,101 @@
+package meshcore
+
+import (
+	"slices"
+	"time"
+
+	"radio-dm-gateway/radio"
+)
+
+// The methods of this file are for tests. Each takes the medium's lock itself.
+
+// Settings are a radio's limits and faults.
+type Settings struct {
+	MaxContacts, InboxSize int
+	// EvictOldest lets a full table drop its oldest contact that is no favourite.
+	EvictOldest bool
+	// QueueFull refuses every packet for lack of a buffer.
+	QueueFull bool
+	// LateAcks delays the acknowledgements that this radio sends.
+	LateAcks time.Duration
+	// WriteSize cuts the output into writes of that many bytes, a millisecond apart, which splits and merges frames.
+	WriteSize int
+	// DebugText puts a debug build's log lines between frames.
+	DebugText bool
+	// BeforeAnswers are pushed between each command and its answer.
+	BeforeAnswers [][]byte
+	// Lose drops the frames to the client for which it returns true. It runs under the medium's lock.
+	Lose func(frame []byte) bool
+}
+
+// Types of text.
+const (
+	Plain    = 0
+	CLIData  = 1
+	RoomPost = 2
+)
+
+// Incoming is a text that a radio has decrypted.
+type Incoming struct {
+	// From is zero for channel text.
+	From      radio.Key
+	Type      byte
+	Timestamp uint32
+	Text      string
+}
+
+// Configure changes the settings.
+func (r *Radio) Configure(change func(*Settings)) { r.air.Do(func() { change(&r.settings) }) }
+
+// Inject puts a text in the inbox, as a retry, a replay or a reflection would.
+func (r *Radio) Inject(text Incoming) {
+	r.air.Do(func() {
+		if from := r.find(text.From[:]); from != nil && text.Type != CLIData {
+			from.changed = r.clock()
+		}
+		r.queueText(text, 0)
+	})
+}
+
+// InjectFrame puts any frame in the inbox.
+func (r *Radio) InjectFrame(frame []byte) { r.air.Do(func() { r.queue(frame) }) }
+
+// HearAdvert has the radio hear a node announce itself.
+func (r *Radio) HearAdvert(node Contact) {
+	r.air.Do(func() {
+		node.advertised = r.clock()
+		r.learn(node)
+	})
+}
+
+// Forget deletes a contact, and tells no client.
+func (r *Radio) Forget(key radio.Key) { r.air.Do(func() { r.remove(key) }) }
+
+// BreakPath points the route to a contact at a repeater that does not exist.
+func (r *Radio) BreakPath(to radio.Key) {
+	r.air.Do(func() {
+		if contact := r.find(to[:]); contact != nil {
+			contact.hasPath, contact.path = true, "\xee"
+		}
+	})
+}
+
+// SetClock sets the radio's clock, backwards too.
+func (r *Radio) SetClock(to time.Time) { r.air.Do(func() { r.setClock(uint32(to.Unix())) }) }
+
+// Contacts is a copy of the table.
+func (r *Radio) Contacts() (contacts []Contact) {
+	r.air.Do(func() {
+		for _, contact := range r.contacts {
+			contacts = append(contacts, *contact)
+		}
+	})
+	return contacts
+}
+
+// Forbidden lists the code of every command received that no gateway may give: channel
+// and raw sends, and changes to the radio's parameters, keys, channels or power state.
+func (r *Radio) Forbidden() (codes []byte) {
+	r.air.Do(func() { codes = slices.Clone(r.forbidden) })
+	return codes
+}
