@@ -6,6 +6,7 @@ import (
 
 	"radio-dm-gateway/internal/sim/firmware"
 	"radio-dm-gateway/internal/sim/medium"
+	"radio-dm-gateway/internal/sim/meshcore"
 	"radio-dm-gateway/internal/sim/meshtastic"
 	"radio-dm-gateway/radio"
 )
@@ -32,6 +33,9 @@ func (m *Mesh) newNode(device firmware.Radio, station *medium.Station) *Node {
 
 // Meshtastic gives the controls of a Meshtastic radio, and panics on another family's.
 func (n *Node) Meshtastic() *meshtastic.Radio { return n.Firmware.(*meshtastic.Radio) }
+
+// MeshCore gives the controls of a MeshCore radio, and panics on another family's.
+func (n *Node) MeshCore() *meshcore.Radio { return n.Firmware.(*meshcore.Radio) }
 
 // Say sends a direct message to the base, as the person's app would. It needs no client and returns at once.
 func (n *Node) Say(text string) {

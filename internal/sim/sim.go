@@ -12,6 +12,7 @@ import (
 
 	"radio-dm-gateway/internal/sim/firmware"
 	"radio-dm-gateway/internal/sim/medium"
+	"radio-dm-gateway/internal/sim/meshcore"
 	"radio-dm-gateway/internal/sim/meshtastic"
 	"radio-dm-gateway/radio"
 )
@@ -36,6 +37,7 @@ const (
 
 func families() map[string]firmware.Family {
 	return map[string]firmware.Family{
+		"meshcore":   meshcore.Family,
 		"meshtastic": meshtastic.Family,
 	}
 }
