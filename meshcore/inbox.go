@@ -45,6 +45,7 @@ func (c *Conn) receive(text inboxText) {
 	message.ID, message.Proof = messageID(sender.key, text.timestamp, text.text), proof
 	if proof == radio.Proved {
 		message.Key = sender.key
+		c.outbox.follow(text.timestamp)
 	}
 	if !sender.key.IsZero() {
 		message.From = idOf(sender.key)

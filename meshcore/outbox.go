@@ -45,6 +45,14 @@ func (o *outbox) nextStamp(text textKey) stamp {
 	return stamp{timestamp: o.lastTimestamp}
 }
 
+// follow dates our next text after a message whose sender's clock is about right. An
+// answer in the same words and second would look, to both ends, like a reflection.
+func (o *outbox) follow(timestamp uint32) {
+	if int64(timestamp) <= time.Now().Add(time.Minute).Unix() {
+		o.lastTimestamp = max(o.lastTimestamp, timestamp)
+	}
+}
+
 func (o *outbox) wasSent(id uint64) bool {
 	_, found := o.echoes.get(id)
 	return found
