@@ -15,14 +15,15 @@ var (
 	gridSeed    = flag.Uint64("seed", 1, "the grid's seed: tune on one, report on another")
 )
 
-var families = []family{meshtasticFamily}
+var families = []family{meshtasticFamily, meshcoreFamily}
 
 // TestGrid prints a table for each family. -run Grid/family/row/policy narrows it.
 func TestGrid(t *testing.T) {
 	for _, f := range families {
 		policies := f.peers
-		cells := make([][]cell, len(f.rows))
 		t.Run(f.sim, func(t *testing.T) {
+			cells := make([][]cell, len(f.rows))
+			t.Cleanup(func() { fmt.Print(table(f, policies, cells)) })
 			for i, r := range f.rows {
 				cells[i] = make([]cell, len(policies))
 				t.Run(r.name, func(t *testing.T) {
@@ -39,7 +40,6 @@ func TestGrid(t *testing.T) {
 				})
 			}
 		})
-		fmt.Print(table(f, policies, cells))
 	}
 }
 

@@ -80,10 +80,14 @@ func (s *session) answer(ctx context.Context, text string) {
 
 func (s *session) close() { s.conn.Close() }
 
-// send hands over a text under a new id, and returns its ticket.
+// send hands over a text as a new message, and returns its ticket.
 func (s *session) send(text string, wantAck bool) uint64 {
+	return s.sendPacket(radio.Packet{First: s.ticket + 1, Text: text, WantAck: wantAck})
+}
+
+func (s *session) sendPacket(packet radio.Packet) uint64 {
 	s.ticket++
-	packet := radio.Packet{Ticket: s.ticket, First: s.ticket, To: s.reader, Text: text, WantAck: wantAck, Relays: radio.UnknownRelays}
+	packet.Ticket, packet.To, packet.Relays = s.ticket, s.reader, radio.UnknownRelays
 	if err := s.conn.Send(s.ctx, packet); err != nil && s.ctx.Err() == nil {
 		s.t.Errorf("%s: %v", s.product, err)
 	}
