@@ -19,6 +19,12 @@ type simCommand struct {
 	Chat simChatCommand `cmd:"" help:"Type direct messages from one radio to a node, and see what comes back."`
 }
 
+func (*simCommand) Help() string {
+	return `"sim mesh --help" lists the flags of the mesh. For example:
+
+	radio-dm-gateway sim --preset lossy-relay --nodes 800`
+}
+
 type simMeshCommand struct {
 	Radio    string `default:"meshtastic" enum:"meshtastic,meshcore" help:"The family of radios: ${enum}."`
 	Preset   string `default:"clean" help:"The path: clean, long-fast, lossy, lossy-relay, far, slow, fading, busy or away."`
