@@ -1,0 +1,160 @@
+package adapter
+
+import (
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"radio-dm-gateway/internal/command"
+	"radio-dm-gateway/radio"
+)
+
+const (
+	// staleAfter is the age past which a delayed message is not run.
+	staleAfter = 10 * time.Minute
+	// A node that answers within loopReaction of a packet's arrival, loopRounds running, is a program.
+	loopReaction = 3 * time.Second
+	loopRounds   = 8
+	loopPause    = 10 * time.Minute
+)
+
+// admit decides whether a message is heard. It reports whether it came from an allowed node.
+func (g *Gateway) admit(packet radio.Message) bool {
+	p := g.allowedPeer(packet.From)
+	if packet.Proof != radio.Proved {
+		g.drop(packet, string(packet.Proof))
+		return false
+	}
+	if packet.Key.IsZero() || packet.From == g.info.Self {
+		g.drop(packet, dropUnproved)
+		return false
+	}
+	text := strings.TrimSpace(strings.ReplaceAll(packet.Text, "\x00", ""))
+	known := p != nil && (p.key().IsZero() || p.key() == packet.Key)
+	switch {
+	case g.tryPairing(packet, text, known):
+		return false
+	case p == nil:
+		g.drop(packet, dropStranger)
+		return false
+	case !known:
+		p.offered = packet.Key
+		g.drop(packet, dropKeyChanged)
+		return false
+	}
+
+	g.chargeAck(p)
+	switch {
+	case p.seen.has(packet.ID):
+		g.drop(packet, dropSeen)
+	case packet.Reaction:
+		g.drop(packet, dropReaction)
+	case text == "" || !utf8.ValidString(text):
+		g.drop(packet, dropUnreadable)
+	case len(p.inbox) >= inboxLimit:
+		g.drop(packet, dropQueueFull)
+	default:
+		g.accept(p, packet, text)
+	}
+	return true
+}
+
+// accept takes a message whose sender is proved. It is seen from here on, even if it is not run.
+func (g *Gateway) accept(p *peer, packet radio.Message, text string) {
+	p.seen.add(packet.ID)
+	p.lastContact, p.signal = time.Now(), packet.Signal
+	if p.key().IsZero() {
+		p.pin.Key, p.pinUnsaved = packet.Key, true
+	}
+	g.nodeIsBack(p)
+
+	m := &message{packet: packet, text: text}
+	open := p.question != nil && p.question.written
+	if open && !packet.Backlog {
+		m.question = p.question
+	}
+	m.command = command.Read(text, command.Situation{Standing: g.standing, QuestionOpen: open, CutKept: p.restIsLatest})
+	switch {
+	case g.stale(packet):
+		m.dropped = dropDelayed
+	case m.command.Kind == command.Stop:
+		// A stop waits for neither the disk nor the host.
+		m.stoppedWork = g.stop(p)
+	case g.looping(p, m):
+		m.dropped = dropPaused
+	case p.repeats(m):
+		m.dropped = dropRepeated
+	}
+	g.prepare(p, m)
+}
+
+func (g *Gateway) stale(packet radio.Message) bool {
+	if !packet.Backlog {
+		return false
+	}
+	age := packet.Age
+	if age < 0 {
+		age = g.outage
+	}
+	return age < 0 || age > staleAfter
+}
+
+// repeats reports whether the same text still waits or runs: phones resend under a new id.
+func (p *peer) repeats(m *message) bool {
+	if !m.forHost() {
+		return false
+	}
+	for _, line := range [][]*message{p.inbox, p.waiting} {
+		for _, earlier := range line {
+			if earlier.forHost() && earlier.text == m.text {
+				return true
+			}
+		}
+	}
+	return p.turn != nil && !p.turn.stopped && p.turn.message.text == m.text
+}
+
+// loopGuard notices an auto-responder at the far end, which would talk to the agent for ever.
+type loopGuard struct {
+	// sentBytes is the size of our last packet since the node last spoke; zero if there was none.
+	sentBytes   int
+	rounds      int
+	pausedUntil time.Time
+}
+
+func (g *Gateway) looping(p *peer, m *message) bool {
+	now, guard := time.Now(), &p.loop
+	if now.Before(guard.pausedUntil) {
+		return true
+	}
+	sentBytes := guard.sentBytes
+	guard.sentBytes = 0
+	if sentBytes == 0 {
+		return false
+	}
+	out, in := g.cost(p, sentBytes), g.cost(p, len(m.text))
+	inFlight := time.Duration(max(p.signal.Relays, 0)+1) * (out.Air + out.AckAir + in.Air)
+	if m.answers() || now.Sub(p.path.lastSent) > inFlight+loopReaction {
+		guard.rounds = 0
+		return false
+	}
+	if guard.rounds++; guard.rounds < loopRounds {
+		return false
+	}
+	*guard = loopGuard{pausedUntil: now.Add(loopPause)}
+	g.say(p, linePaused)
+	return true
+}
+
+// heard takes note of any packet, and reports whether an allowed node's id was on it.
+func (g *Gateway) heard(packet radio.Heard) bool {
+	p := g.allowedPeer(packet.From)
+	if p == nil {
+		return false
+	}
+	if !packet.Announced.IsZero() && packet.Announced != p.key() {
+		p.offered = packet.Announced
+	}
+	g.nodeMayBeBack(p)
+	return true
+}

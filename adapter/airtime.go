@@ -1,0 +1,192 @@
+package adapter
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"radio-dm-gateway/radio"
+)
+
+const (
+	// budgetLineBytes is the size of the line for which the reserve must have room on any preset.
+	budgetLineBytes = 33
+	// A wait for airtime shorter than worthTelling is over before a line about it would be.
+	worthTelling = time.Minute
+	// The firmware holds back its own chatter at these shares of the channel, and so do we.
+	busyChannel    = 25
+	crowdedChannel = 40
+	// loadLifetime outlasts two of the radio's reports.
+	loadLifetime = 150 * time.Second
+)
+
+// price is zero until a radio has said what it is.
+func (g *Gateway) price(bytes, relays int) radio.Cost {
+	if g.info.Cost == nil {
+		return radio.Cost{}
+	}
+	return g.info.Cost(bytes, relays)
+}
+
+func (g *Gateway) cost(p *peer, bytes int) radio.Cost { return g.price(bytes, p.signal.Relays) }
+
+func (g *Gateway) allowance() allowance {
+	a := allowance{limit: unlimited(), shared: g.shared()}
+	if g.config.MaxPerHour > 0 {
+		a.limit[packets] = float64(g.config.MaxPerHour)
+	}
+	if !g.config.Confirmed {
+		return a
+	}
+	if g.config.MaxPerHour > 1 {
+		a.reserve[packets] = math.Ceil(a.limit[packets] / 10)
+	}
+	percent := g.config.AirtimePercent
+	if g.info.DutyCycle > 0 {
+		percent = min(percent, g.info.DutyCycle/2)
+	}
+	limit := time.Hour.Seconds() * percent / 100
+	a.limit[seconds] = limit
+	a.reserve[seconds] = max(limit/10, min(g.price(budgetLineBytes, 0).Air.Seconds(), limit/3))
+	return a
+}
+
+// airFor is what our radio transmits for a packet that it sends that many times and sees acknowledged as often.
+func airFor(cost radio.Cost, transmissions int) time.Duration {
+	each := cost.Air
+	if cost.AcksAck {
+		each += cost.AckAir
+	}
+	return time.Duration(transmissions) * each
+}
+
+func (g *Gateway) claimFor(out *outgoing, next *part, wantAck bool) claim {
+	cost := g.cost(out.to, len(next.onAir()))
+	c := claim{node: out.to.id, class: out.class, least: amount{1, cost.Air.Seconds()}}
+	if c.worst = c.least; wantAck {
+		c.worst[seconds] = airFor(cost, cost.Transmissions).Seconds()
+	}
+	return c
+}
+
+// affordable returns when the hour has room for a part; zero if it never will.
+// A part goes with no acknowledgement only where the retransmissions could
+// never be paid for, or where it is news that must not wait.
+func (g *Gateway) affordable(out *outgoing, next *part, now time.Time) (wantAck bool, at time.Time) {
+	a := g.allowance()
+	wantAck = g.config.Confirmed
+	at = g.budget.fitsAt(a, g.claimFor(out, next, wantAck), nil, now)
+	if wantAck && (at.IsZero() || at.After(now) && out.class == classNews) {
+		wantAck = false
+		at = g.budget.fitsAt(a, g.claimFor(out, next, false), nil, now)
+	}
+	if at.IsZero() {
+		return false, at
+	}
+	return wantAck, latest(at, g.air.radioHold)
+}
+
+// affordableNow reports whether a text that cannot wait may be started.
+func (g *Gateway) affordableNow(out *outgoing) bool {
+	now := time.Now()
+	if g.config.Confirmed {
+		_, at := g.affordable(out, out.parts[0], now)
+		return at.Equal(now) || g.refundDue().After(now)
+	}
+	// Timed delivery starts only what it can finish, so what is queued counts as spent.
+	var promised []*spending
+	for _, queued := range g.air.queue {
+		unsent := queued.unsent()
+		if g.air.writing != nil && g.air.writing.out == queued {
+			unsent--
+		}
+		promised = append(promised, &spending{Node: queued.to.id, Packets: unsent, Notice: queued.class == classNotice})
+	}
+	whole := amount{packets: float64(len(out.parts))}
+	return g.budget.fitsAt(g.allowance(), claim{out.to.id, out.class, whole, whole}, promised, now).Equal(now)
+}
+
+// charge counts a packet at its worst, and as late as its write may end.
+func (g *Gateway) charge(t *try) *spending {
+	s := &spending{At: t.at.Add(writePatience), Node: t.out.to.id, Packets: 1, Air: t.cost.Air, Notice: t.out.class == classNotice}
+	if t.packet.WantAck {
+		s.Air = airFor(t.cost, t.cost.Transmissions)
+	}
+	if g.config.Confirmed {
+		s.Tail = t.cost.RoundTrip + time.Duration(t.cost.Transmissions)*t.cost.RetryAfter
+	}
+	g.budget.spend(s)
+	return s
+}
+
+// settleCharge gives back the retransmissions for which there was no time.
+func (g *Gateway) settleCharge(t *try) {
+	if t.settled || t.cost.RetryAfter == 0 {
+		return
+	}
+	t.settled, g.budget.unsaved = true, true
+	t.spent.Air = airFor(t.cost, min(t.cost.Transmissions, 1+int(time.Since(t.at)/t.cost.RetryAfter)))
+}
+
+// refundDue is the last moment at which a packet in flight can give anything back.
+func (g *Gateway) refundDue() (due time.Time) {
+	for _, t := range g.air.tries {
+		if t.packet.WantAck && !t.settled {
+			due = latest(due, t.at.Add(time.Duration(t.cost.Transmissions-1)*t.cost.RetryAfter))
+		}
+	}
+	return due
+}
+
+// chargeAck counts what our radio spent, by itself, on acknowledging a node's message.
+func (g *Gateway) chargeAck(p *peer) {
+	if g.config.Confirmed {
+		g.budget.spend(&spending{At: time.Now(), Node: p.id, Air: g.cost(p, 0).AckAir})
+	}
+}
+
+// budgetIsOut tells the person, once, how long a reply or a question has to wait.
+func (g *Gateway) budgetIsOut(out *outgoing) {
+	now, path := time.Now(), &out.to.path
+	if !g.config.Confirmed || out.class != classReply && out.class != classQuestion || now.Before(path.toldBudget) {
+		return
+	}
+	next, _ := nextPart(out, now)
+	// While the firmware itself refuses to send, a line could only come too late.
+	if _, at := g.affordable(out, next, now); at.Sub(now) >= worthTelling && !now.Before(g.air.radioHold) {
+		path.toldBudget = at.Add(roundLimit)
+		g.tell(out.to, fmt.Sprintf(lineBudget, span(at.Sub(now)+time.Minute-1)))
+	}
+}
+
+// channelLoad is the share of the channel that others fill, in percent.
+type channelLoad struct {
+	others float64
+	until  time.Time
+}
+
+func (g *Gateway) noteLoad(load radio.Load) {
+	now := time.Now()
+	var ours time.Duration
+	for _, s := range g.budget.current(now) {
+		if now.Sub(s.At) < time.Minute+s.Tail {
+			// The radio also hears each of our packets repeated or acknowledged.
+			ours += 2 * s.Air
+		}
+	}
+	g.air.channel = channelLoad{others: load.ChannelBusy - 100*ours.Minutes(), until: now.Add(loadLifetime)}
+}
+
+// giveWayUntil spaces packets out on a busy channel, and holds notices back on a crowded one.
+func (g *Gateway) giveWayUntil(out *outgoing, next *part) time.Time {
+	load := g.air.channel
+	switch {
+	case load.others < busyChannel || out.class == classQuestion:
+		return time.Time{}
+	case load.others >= crowdedChannel && out.class == classNotice:
+		return earliest(load.until, out.made.Add(roundLimit))
+	}
+	// We take a tenth of the channel at 25 % and a twentieth at 50 %.
+	pause := time.Duration(load.others / 2.5 * float64(g.cost(out.to, len(next.text)).Air))
+	return earliest(load.until, g.air.lastSent.Add(pause))
+}

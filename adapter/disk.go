@@ -1,0 +1,171 @@
+package adapter
+
+import (
+	"errors"
+	"slices"
+	"time"
+)
+
+const (
+	// diskPatience is how long a message waits for a save before the disk counts as failed.
+	diskPatience = 3 * time.Second
+	// diskRetry spaces the tries at what could not be saved.
+	diskRetry = time.Minute
+	// diskBacklog bounds the traffic rows that wait for a stuck disk.
+	diskBacklog = 200
+)
+
+var errSlowDisk = errors.New("the disk does not answer")
+
+// disk runs the store's calls one at a time, in order, away from the state.
+type disk struct {
+	store Store
+	jobs  []*diskJob
+	// idle is closed when the jobs run out; nil while there are none.
+	idle chan struct{}
+	// stuck says that a caller has given up on the job that is running.
+	stuck bool
+	// failed holds each document whose last save failed.
+	failed map[string]*diskJob
+	retry  alarm
+}
+
+type diskJob struct {
+	// name is a document's; a job without one is not tried again.
+	name string
+	// prepare runs inside the state, just before the call that it returns.
+	prepare func() (call func() error)
+	err     error
+	// waiters run inside the state, unless the gateway has closed; finally runs even then.
+	waiters  []func(error)
+	finally  []func()
+	patience alarm
+}
+
+// always runs done once the job has ended or been given up on.
+func (j *diskJob) always(done func()) { j.finally = append(j.finally, done) }
+
+func (d *disk) fault() error {
+	if d.stuck {
+		return errSlowDisk
+	}
+	for _, job := range d.failed {
+		return job.err
+	}
+	return nil
+}
+
+// save writes a document as it stands when its turn comes, so saves that pile up cost one write.
+func (g *Gateway) save(name string, snapshot func() any, then func(error)) *diskJob {
+	return g.submit(name, then, func() func() error {
+		document := snapshot()
+		return func() error { return g.disk.store.Save(name, formatVersion, document) }
+	})
+}
+
+func (g *Gateway) recordRow(p *peer, direction string, bytes int) {
+	if at := time.Now(); len(g.disk.jobs) < diskBacklog+2*len(g.peers) {
+		g.submit("", nil, func() func() error {
+			return func() error { return g.disk.store.Record(string(p.id), direction, bytes, at) }
+		})
+	}
+}
+
+func (g *Gateway) submit(name string, then func(error), prepare func() func() error) *diskJob {
+	d := &g.disk
+	at := slices.IndexFunc(d.jobs, func(job *diskJob) bool { return name != "" && job.name == name })
+	if at < 0 {
+		at, d.jobs = len(d.jobs), append(d.jobs, &diskJob{name: name, prepare: prepare})
+	}
+	job := d.jobs[at]
+	if then != nil {
+		job.waiters = append(job.waiters, then)
+	}
+	if job.patience.timer == nil {
+		wait := diskPatience
+		if d.stuck {
+			wait = 0
+		}
+		g.set(&job.patience, wait, func() {
+			g.changeDisk(func() { d.stuck = true })
+			g.release(job, errSlowDisk)
+		})
+	}
+	if d.idle == nil {
+		d.idle = make(chan struct{})
+		go g.work()
+	}
+	return job
+}
+
+// work outlives Close if the disk is stuck, which is why nothing waits for it without a limit.
+func (g *Gateway) work() {
+	d := &g.disk
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for len(d.jobs) > 0 {
+		job := d.jobs[0]
+		d.jobs = d.jobs[1:]
+		call := job.prepare()
+		g.mu.Unlock()
+		err := call()
+		g.mu.Lock()
+
+		g.changeDisk(func() {
+			d.stuck, job.err = false, err
+			if delete(d.failed, job.name); err != nil && job.name != "" {
+				d.failed[job.name] = job
+			}
+		})
+		g.release(job, err)
+		if !g.closed {
+			g.retryFailed(err == nil && job.name != "")
+			g.schedule()
+		}
+	}
+	close(d.idle)
+	d.idle = nil
+}
+
+// retryFailed tries again what could not be saved: now if the disk seems well, else in a while.
+func (g *Gateway) retryFailed(now bool) {
+	d := &g.disk
+	again := func() {
+		for name, job := range d.failed {
+			g.submit(name, nil, job.prepare)
+		}
+	}
+	switch {
+	case len(d.failed) == 0:
+		d.retry.stop()
+	case now:
+		again()
+	case d.retry.timer == nil:
+		g.set(&d.retry, diskRetry, again)
+	}
+}
+
+func (g *Gateway) release(job *diskJob, err error) {
+	job.patience.stop()
+	waiters, finally := job.waiters, job.finally
+	job.waiters, job.finally = nil, nil
+	for _, waiter := range waiters {
+		if !g.closed {
+			waiter(err)
+		}
+	}
+	for _, done := range finally {
+		done()
+	}
+}
+
+// changeDisk logs when a change makes or mends a fault.
+func (g *Gateway) changeDisk(change func()) {
+	before := g.disk.fault()
+	change()
+	if after := g.disk.fault(); before == nil && after != nil {
+		g.log.Error("cannot write the data folder: pinned nodes are answered, but nobody is pinned and no approval is asked", "error", after)
+	} else if before != nil && after == nil {
+		g.log.Info("the data folder can be written again")
+	}
+}

@@ -1,0 +1,204 @@
+package adapter
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"radio-dm-gateway/internal/command"
+	"radio-dm-gateway/radio"
+)
+
+// hostPatience is how long a call to the host may go unanswered.
+const hostPatience = 5 * time.Second
+
+// Standing is the host's own words for "always" and "session".
+type Standing = command.Standing
+
+// Gateway applies the rules for one radio and one host. Its methods are safe
+// for concurrent use and take effect in the order they are called.
+//
+// All state belongs to whoever is inside do. Nothing waits there: the radio,
+// the host and the disk are called on other goroutines, which come back
+// through do with the result.
+type Gateway struct {
+	config   Config
+	standing Standing
+	host     Host
+	log      *slog.Logger
+	ctx      context.Context
+	cancel   context.CancelFunc
+	calls    sync.WaitGroup
+
+	mu     sync.Mutex
+	closed bool
+	// conn is nil while the link is down; info outlives it.
+	conn radio.Conn
+	info radio.Info
+	// lastUp is when the link last went down, and outage how long it then stayed down.
+	lastUp time.Time
+	outage time.Duration
+
+	peers map[radio.NodeID]*peer
+	// foreignPins were stored under another family of radios, and are kept for its return.
+	foreignPins []pin
+
+	pairing pairing
+	drops   drops
+	disk    disk
+	budget  budget
+	air     scheduler
+}
+
+// New loads what the store holds, and fails if any of it is unreadable. It
+// writes and sends nothing, so a Gateway that never gets a link also serves to
+// list, trust and forget nodes.
+func New(config Config, standing Standing, host Host, store Store, log *slog.Logger) (*Gateway, error) {
+	config.ChunkBytes = min(config.ChunkBytes, config.Driver.MaxText)
+	g := &Gateway{
+		config: config, standing: standing, host: host, log: log,
+		outage: radio.UnknownAge,
+		peers:  map[radio.NodeID]*peer{},
+		drops:  drops{counts: map[string]int{}, logged: map[dropKey]time.Time{}},
+		disk:   disk{store: store, failed: map[string]*diskJob{}},
+		air:    scheduler{tries: map[uint64]*try{}},
+	}
+	if err := g.load(); err != nil {
+		return nil, err
+	}
+	g.ctx, g.cancel = context.WithCancel(context.Background())
+	return g, nil
+}
+
+// do runs change as the state's one owner, then sends whatever has become due.
+func (g *Gateway) do(change func()) (open bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.closed {
+		return false
+	}
+	change()
+	g.schedule()
+	return true
+}
+
+// callHost runs call outside the state, then the function that it returns inside.
+func (g *Gateway) callHost(call func(ctx context.Context) (then func())) {
+	g.calls.Go(func() {
+		ctx, cancel := context.WithTimeout(g.ctx, hostPatience)
+		defer cancel()
+		if then := call(ctx); then != nil {
+			g.do(then)
+		}
+	})
+}
+
+// alarm is a timer that cannot fire once it has been stopped or set again.
+type alarm struct{ timer *time.Timer }
+
+func (g *Gateway) set(a *alarm, wait time.Duration, ring func()) {
+	a.stop()
+	var timer *time.Timer
+	timer = time.AfterFunc(wait, func() {
+		g.do(func() {
+			if a.timer == timer {
+				a.timer = nil
+				ring()
+			}
+		})
+	})
+	a.timer = timer
+}
+
+func (a *alarm) stop() {
+	if a.timer != nil {
+		a.timer.Stop()
+		a.timer = nil
+	}
+}
+
+// LinkUp gives the gateway a session with its radio.
+func (g *Gateway) LinkUp(conn radio.Conn) {
+	g.do(func() {
+		g.conn, g.info = conn, conn.Info()
+		if !g.lastUp.IsZero() {
+			g.outage = time.Since(g.lastUp)
+		}
+		g.host.Link(true, "")
+		var contacts []radio.Contact
+		for _, p := range g.allowedPeers() {
+			p.toldDelayed = false
+			g.reportInterruption(p)
+			if !p.key().IsZero() {
+				contacts = append(contacts, p.contact())
+			}
+		}
+		g.keepContacts(contacts...)
+		g.retryEverything()
+	})
+}
+
+// LinkDown says that the session has ended.
+func (g *Gateway) LinkDown(cause error) {
+	g.do(func() {
+		g.conn, g.lastUp = nil, time.Now()
+		g.host.Link(false, cause.Error())
+	})
+}
+
+// Hear takes one event from the radio.
+func (g *Gateway) Hear(event radio.Event) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.closed {
+		return
+	}
+	// Strangers are most of the traffic, and must not cost a pass over the queue.
+	changed := true
+	switch event := event.(type) {
+	case radio.Message:
+		changed = g.admit(event)
+	case radio.Heard:
+		changed = g.heard(event)
+	case radio.Receipt:
+		g.receipt(event)
+	case radio.Load:
+		g.noteLoad(event)
+	}
+	if changed {
+		g.schedule()
+	}
+}
+
+// Close refuses open questions and saves what is owed. Nothing is handed over
+// or sent after it returns.
+func (g *Gateway) Close() {
+	g.mu.Lock()
+	if g.closed {
+		g.mu.Unlock()
+		return
+	}
+	for _, p := range g.peers {
+		g.dropQuestion(p, reasonClosed)
+	}
+	if g.budget.unsaved {
+		g.saveHour(nil)
+	}
+	g.closed = true
+	g.air.wake.stop()
+	g.cancel()
+	writing, flushed := g.air.writing, g.disk.idle
+	g.mu.Unlock()
+
+	if writing != nil {
+		writing.conn.Close()
+	}
+	g.calls.Wait()
+	if flushed != nil {
+		select {
+		case <-flushed:
+		case <-time.After(diskPatience):
+		}
+	}
+}

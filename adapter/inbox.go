@@ -1,0 +1,149 @@
+package adapter
+
+import (
+	"context"
+	"strings"
+
+	"radio-dm-gateway/internal/command"
+	"radio-dm-gateway/radio"
+)
+
+// inboxLimit bounds a node's messages that wait for a slow disk or host.
+const inboxLimit = 64
+
+// message is an admitted text on its way to its effect.
+type message struct {
+	packet  radio.Message
+	text    string
+	command command.Command
+	// question is the one that was on the air when the message arrived, if it could have seen one.
+	question *question
+	// dropped is the cause for which it will not be run.
+	dropped string
+	// stoppedWork says what a /stop found to stop.
+	stoppedWork stopped
+	// pending counts the steps that must finish before it takes effect.
+	pending  int
+	recorded bool
+}
+
+func (m *message) forHost() bool {
+	kind := m.command.Kind
+	return m.dropped == "" && (kind == command.Chat || kind == command.Relay || kind == command.Status)
+}
+
+func (m *message) answers() bool {
+	kind := m.command.Kind
+	return kind == command.Approve || kind == command.Deny || kind == command.Unclear
+}
+
+// prepare saves a message as seen and, side by side, asks the host how it would read it.
+func (g *Gateway) prepare(p *peer, m *message) {
+	p.inbox = append(p.inbox, m)
+	finished := func() {
+		m.pending--
+		for len(p.inbox) > 0 && p.inbox[0].pending == 0 {
+			next := p.inbox[0]
+			p.inbox = p.inbox[1:]
+			g.dispatch(p, next)
+		}
+		g.saveIfOwedChanged(p)
+	}
+
+	if p.pinUnsaved {
+		m.pending++
+		g.savePins(func(err error) {
+			g.settlePin(p, err)
+			finished()
+		})
+	}
+	m.pending++
+	g.saveSeen(p, func(error) { finished() })
+
+	if m.command.Kind != command.Chat || m.dropped != "" {
+		return
+	}
+	m.pending++
+	g.callHost(func(ctx context.Context) func() {
+		name, err := g.host.ReadCommand(ctx, m.text)
+		return func() {
+			if err == nil && name != "" {
+				m.command = readHostCommand(name, g.standing)
+			}
+			finished()
+		}
+	})
+}
+
+// readHostCommand checks what the host would make of plain text. Such text never approves anything.
+func readHostCommand(name string, standing Standing) command.Command {
+	read := command.Read("/"+strings.TrimSpace(name), command.Situation{Standing: standing})
+	if read.Kind == command.Chat || read.Kind == command.Approve {
+		return command.Command{Kind: command.Refused, Text: command.LineRefused}
+	}
+	return read
+}
+
+// settlePin takes back a first message's pin if the disk would not hold it.
+func (g *Gateway) settlePin(p *peer, saveErr error) {
+	if !p.pinUnsaved {
+		return
+	}
+	p.pinUnsaved = false
+	if saveErr == nil {
+		g.log.Info("pinned a node's key", "node", p.id, "key", p.pin.Key)
+		return
+	}
+	p.pin.Key = radio.Key{}
+	for _, m := range p.inbox {
+		m.dropped = dropUnpinned
+	}
+}
+
+// dispatch gives a message its effect.
+func (g *Gateway) dispatch(p *peer, m *message) {
+	if m.dropped != "" {
+		g.drop(m.packet, m.dropped)
+		if m.dropped == dropDelayed && !p.toldDelayed {
+			p.toldDelayed = true
+			g.say(p, lineDelayed)
+		}
+		return
+	}
+	if g.answerQuestion(p, m) {
+		g.record(p, m)
+		return
+	}
+	if m.forHost() && (m.command.Kind != command.Status || p.turn == nil) {
+		g.queueTurn(p, m)
+		return
+	}
+
+	g.record(p, m)
+	switch m.command.Kind {
+	case command.Refused:
+		g.say(p, m.command.Text)
+	case command.Stop:
+		g.acknowledgeStop(p, m)
+	case command.New, command.Undo:
+		g.confirm(p, m)
+	case command.Status:
+		g.tell(p, statusLine(p))
+	case command.Help:
+		g.say(p, helpLine(g.config.ChunkBytes))
+	case command.Ping:
+		g.say(p, g.pingLine(p))
+	case command.More:
+		g.more(p)
+	case command.Resend:
+		g.resend(p, m.command.Number)
+	}
+}
+
+// record writes an accepted message's row, once.
+func (g *Gateway) record(p *peer, m *message) {
+	if !m.recorded {
+		m.recorded = true
+		g.recordRow(p, "in", len(m.text))
+	}
+}

@@ -1,0 +1,189 @@
+package adapter
+
+import (
+	"time"
+
+	"radio-dm-gateway/radio"
+)
+
+// The policy of confirmed delivery. Its waits are multiples of the path's round
+// trip and of the firmware's retransmission interval, so they fit any preset.
+const (
+	// roundTrips is how long a packet has the path to itself.
+	roundTrips = 1.2
+	// After silentPackets with no acknowledgement, each next one waits a pause that doubles.
+	silentPackets = 6
+	firstPause    = 10 * time.Second
+	longestPause  = time.Minute
+	// A round ends after triesLimit packets of one part, or roundLimit. Then the node is away.
+	triesLimit = 12
+	roundLimit = 10 * time.Minute
+	// A node that was only overheard gets probePackets, ever more rarely: it may be heard and not hear.
+	probePackets     = 3
+	firstProbeWait   = time.Minute
+	longestProbeWait = time.Hour
+	// deadPathPackets with no acknowledgement make the radio look for another route.
+	deadPathPackets = 2
+	// radioPause follows a packet that our own radio would not take.
+	radioPause = 10 * time.Second
+	// keyExchange is time for the peer to get the key that our radio announces at most once a minute.
+	keyExchange = 30 * time.Second
+)
+
+// path is what we know of the way to one node.
+type path struct {
+	lastSent time.Time
+	// lastTicket's packet has the path until busyUntil.
+	lastTicket uint64
+	busyUntil  time.Time
+	// silent counts packets since the last acknowledgement.
+	silent      int
+	pausedUntil time.Time
+	// away stops all sending until the node is heard; probing says that it has only been overheard since.
+	away       bool
+	probing    bool
+	probeWait  time.Duration
+	probeAfter time.Time
+	// toldBudget is the end of the wait for airtime that the node has been told of.
+	toldBudget time.Time
+}
+
+func (p *path) seemsDead() bool { return p.silent >= deadPathPackets }
+
+// pathClears is when a part may follow the packets before it.
+func (g *Gateway) pathClears(out *outgoing, next *part) time.Time {
+	if !g.config.Confirmed {
+		return time.Time{}
+	}
+	path := &out.to.path
+	return latest(g.air.busyUntil, path.busyUntil, path.pausedUntil, g.giveWayUntil(out, next))
+}
+
+// awaitAck starts the waits for a packet that was just written.
+func (g *Gateway) awaitAck(t *try) {
+	path, cost := &t.out.to.path, t.cost
+	t.part.tries++
+	t.part.due = t.at.Add(cost.RoundTrip + time.Duration(cost.Transmissions+1)*cost.RetryAfter)
+	if t.out.since.IsZero() {
+		t.out.since = t.at
+	}
+
+	path.lastTicket = t.packet.Ticket
+	path.busyUntil = t.at.Add(time.Duration(roundTrips * float64(cost.RoundTrip)))
+	g.air.busyUntil = path.busyUntil
+	if path.seemsDead() {
+		// A silent node holds up the others only while our own radio is busy with it.
+		g.air.busyUntil = t.at.Add(cost.Air)
+	}
+	if path.silent++; path.silent >= silentPackets {
+		doublings := min(path.silent-silentPackets, 8)
+		path.pausedUntil = path.busyUntil.Add(min(firstPause<<doublings, longestPause))
+	}
+}
+
+// freePath lets the next packet go, if t was the last.
+func (g *Gateway) freePath(t *try) {
+	if path := &t.out.to.path; path.lastTicket == t.packet.Ticket {
+		path.busyUntil = time.Time{}
+	}
+	if g.air.lastTicket == t.packet.Ticket {
+		g.air.busyUntil = time.Time{}
+	}
+}
+
+func (g *Gateway) newsFromTheAir(t *try, receipt radio.Receipt) {
+	now, p, part := time.Now(), t.out.to, t.part
+	due := part.due
+	switch receipt.Outcome {
+	case radio.Queued:
+		if receipt.Wait > 0 {
+			due = t.at.Add(receipt.Wait)
+		}
+	case radio.Relayed:
+		g.settleCharge(t)
+		due = now.Add(t.cost.RoundTrip + t.cost.RetryAfter)
+	case radio.Unanswered:
+		t.settled = true
+		due = now
+	case radio.Delivered:
+		g.settleCharge(t)
+		g.freePath(t)
+		g.nodeIsBack(p)
+		if !part.done {
+			p.delivered++
+			t.out.since = now
+		}
+		g.partDone(t.out, part)
+	case radio.PeerLacksKey:
+		g.settleCharge(t)
+		p.path.pausedUntil = now.Add(t.cost.RoundTrip + keyExchange)
+		due = now
+	case radio.PeerHasWrongKey:
+		g.settleCharge(t)
+		g.log.Warn("a node cannot read our messages", "node", p.id, "why", reasonPeerWrongKey)
+		g.park(p, reasonPeerWrongKey)
+	}
+	if part.latest == t.packet.Ticket {
+		part.due = due
+	}
+}
+
+// tryLater counts a try that never reached the radio, so that a stuck radio also ends the round.
+func (g *Gateway) tryLater(t *try, wait time.Duration) {
+	t.part.tries++
+	t.part.due = time.Now().Add(wait)
+	t.out.to.path.pausedUntil = t.part.due
+}
+
+func exhausted(out *outgoing, next *part, now time.Time) bool {
+	path := &out.to.path
+	return next.tries >= triesLimit || path.probing && path.silent >= probePackets ||
+		!out.since.IsZero() && now.Sub(out.since) >= roundLimit
+}
+
+// park stops sending to a node until it is heard again.
+func (g *Gateway) park(p *peer, reason string) {
+	path := &p.path
+	path.away, path.probeAfter = true, time.Now().Add(path.probeWait)
+	path.probeWait = min(max(2*path.probeWait, firstProbeWait), longestProbeWait)
+	g.discard(reason, func(out *outgoing) bool { return out.to == p && !out.durable })
+	for _, out := range g.air.queue {
+		if out.to == p {
+			g.keep(out, reason)
+		}
+	}
+}
+
+// nodeMayBeBack follows a packet that anyone could have sent in the node's name.
+func (g *Gateway) nodeMayBeBack(p *peer) {
+	path := &p.path
+	if path.away {
+		g.restartRounds(func(out *outgoing) bool { return out.to == p })
+		path.away, path.probing, path.silent, path.pausedUntil = false, true, 0, path.probeAfter
+	} else if path.silent >= silentPackets {
+		path.pausedUntil = time.Time{}
+	}
+}
+
+// nodeIsBack follows a message or an acknowledgement from the node.
+func (g *Gateway) nodeIsBack(p *peer) {
+	g.nodeMayBeBack(p)
+	path := &p.path
+	path.probing, path.probeWait, path.silent, path.pausedUntil = false, 0, 0, time.Time{}
+}
+
+// retryEverything follows a new link: receipts for the old one's packets will never come.
+func (g *Gateway) retryEverything() {
+	g.restartRounds(func(out *outgoing) bool { return !out.to.path.away })
+}
+
+func (g *Gateway) restartRounds(matches func(*outgoing) bool) {
+	for _, out := range g.air.queue {
+		if matches(out) {
+			out.since = time.Time{}
+			for _, part := range out.parts {
+				part.tries, part.due = 0, time.Time{}
+			}
+		}
+	}
+}

@@ -1,0 +1,53 @@
+package adapter
+
+import (
+	"encoding/base64"
+	"encoding/binary"
+	"errors"
+	"slices"
+)
+
+// seenLimit is how many of a node's packets are remembered.
+const seenLimit = 4096
+
+// seenSet is packet ids, oldest first. A scan of 32 KiB takes microseconds, so it needs no index.
+type seenSet []uint64
+
+func (s seenSet) has(id uint64) bool { return slices.Contains(s, id) }
+
+func (s *seenSet) add(id uint64) {
+	if len(*s) >= seenLimit {
+		*s = slices.Delete(*s, 0, 1)
+	}
+	*s = append(*s, id)
+}
+
+func (s *seenSet) remove(id uint64) {
+	*s = slices.DeleteFunc(*s, func(seen uint64) bool { return seen == id })
+}
+
+// MarshalText packs the ids as varints in base64, since the file is rewritten for every message.
+func (s seenSet) MarshalText() ([]byte, error) {
+	packed := make([]byte, 0, 5*len(s))
+	for _, id := range s {
+		packed = binary.AppendUvarint(packed, id)
+	}
+	return base64.StdEncoding.AppendEncode(nil, packed), nil
+}
+
+// UnmarshalText reads what MarshalText wrote.
+func (s *seenSet) UnmarshalText(text []byte) error {
+	packed, err := base64.StdEncoding.AppendDecode(nil, text)
+	if err != nil {
+		return err
+	}
+	*s = nil
+	for len(packed) > 0 {
+		id, size := binary.Uvarint(packed)
+		if size <= 0 {
+			return errors.New("the list of seen packets is cut short")
+		}
+		*s, packed = append(*s, id), packed[size:]
+	}
+	return nil
+}

@@ -1,0 +1,231 @@
+package adapter
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"time"
+
+	"radio-dm-gateway/internal/command"
+	"radio-dm-gateway/radio"
+)
+
+const (
+	waitingLimit = 5
+	// A busy host is offered the message again, at first soon.
+	firstReoffer   = 100 * time.Millisecond
+	longestReoffer = 2 * time.Second
+	slowAfter      = 2 * time.Minute
+	// stopPatience is how long a stopped turn may take to end.
+	stopPatience = 30 * time.Second
+)
+
+// turn is the host's right to send one reply, and to ask approvals, to one node.
+type turn struct {
+	token   string
+	message *message
+	started time.Time
+	// offering says that a hand-over is under way; handed that the host has it, or may have.
+	offering bool
+	handed   bool
+	replied  bool
+	stopped  bool
+	toldSlow bool
+	// deadline rings for the next offer or for the end of a stopped turn.
+	deadline alarm
+	slow     alarm
+}
+
+func (g *Gateway) queueTurn(p *peer, m *message) {
+	if len(p.waiting) >= waitingLimit || g.queued(p, classReply)+len(p.waiting) >= keptLimit {
+		g.drop(m.packet, dropQueueFull)
+		g.tell(p, lineQueueFull)
+		return
+	}
+	p.waiting = append(p.waiting, m)
+	g.nextTurn(p)
+}
+
+func (g *Gateway) nextTurn(p *peer) {
+	if p.turn != nil || len(p.waiting) == 0 {
+		return
+	}
+	p.turn = &turn{token: rand.Text(), message: p.waiting[0], started: time.Now()}
+	p.waiting = p.waiting[1:]
+	g.watchForSlowness(p)
+	g.offer(p, p.turn, firstReoffer)
+}
+
+func (g *Gateway) offer(p *peer, t *turn, reoffer time.Duration) {
+	t.offering = true
+	request := t.message.command
+	g.callHost(func(ctx context.Context) func() {
+		busy, err := g.host.HandleMessage(ctx, p.id, t.token, request.Text, request.Kind != command.Chat)
+		return func() {
+			t.offering = false
+			switch refused := errors.Is(err, ErrHostRefused); {
+			case p.turn != t:
+			case t.handed || !refused && !busy:
+				if err != nil {
+					g.log.Warn("the host did not confirm a message and may be running it", "node", p.id)
+				}
+				g.handedOver(p, t)
+				if t.stopped {
+					g.askToStop(p, t)
+				}
+			case t.stopped:
+				g.closeTurn(p)
+			case refused:
+				g.hostRefused(p, t)
+			case time.Since(t.started) > staleAfter:
+				g.drop(t.message.packet, dropDelayed)
+				g.say(p, lineDelayed)
+				g.closeTurn(p)
+			default:
+				g.set(&t.deadline, reoffer, func() { g.offer(p, t, min(2*reoffer, longestReoffer)) })
+			}
+		}
+	})
+}
+
+// handedOver also runs when the host uses the turn before its answer to the offer is read.
+func (g *Gateway) handedOver(p *peer, t *turn) {
+	if !t.handed && !t.stopped {
+		t.deadline.stop()
+	}
+	t.handed = true
+	g.record(p, t.message)
+}
+
+func (g *Gateway) hostRefused(p *peer, t *turn) {
+	g.drop(t.message.packet, dropHostRefused)
+	// A confirmed command is already recorded, and its packet did more than this hand-over.
+	if !t.message.recorded {
+		p.seen.remove(t.message.packet.ID)
+		g.saveSeen(p, nil)
+	}
+	g.tellDurably(p, lineFailed)
+	g.closeTurn(p)
+}
+
+// liveTurn finds the turn that a host's call names.
+func (g *Gateway) liveTurn(node radio.NodeID, token string) (*peer, *turn) {
+	p := g.peers[node]
+	if p == nil || p.turn == nil || p.turn.token != token {
+		return nil, nil
+	}
+	g.handedOver(p, p.turn)
+	return p, p.turn
+}
+
+// EndTurn closes a turn. Parts already queued still go.
+func (g *Gateway) EndTurn(node radio.NodeID, token string, failed bool) {
+	g.do(func() {
+		p, t := g.liveTurn(node, token)
+		switch {
+		case t == nil:
+			return
+		case t.replied || t.stopped:
+		case failed:
+			g.tellDurably(p, lineFailed)
+		default:
+			g.tellDurably(p, lineNoReply)
+		}
+		g.closeTurn(p)
+	})
+}
+
+func (g *Gateway) closeTurn(p *peer) {
+	g.dropQuestion(p, reasonNoTurn)
+	p.turn.deadline.stop()
+	p.turn.slow.stop()
+	p.turn = nil
+	g.unsay(p, lineSlow)
+	g.nextTurn(p)
+	g.saveIfOwedChanged(p)
+}
+
+// watchForSlowness starts the two minutes anew; time spent on a question is not the agent's.
+func (g *Gateway) watchForSlowness(p *peer) {
+	t := p.turn
+	if t == nil || t.toldSlow || !g.config.Confirmed {
+		return
+	}
+	g.set(&t.slow, slowAfter, func() {
+		if !t.replied && !t.stopped && p.question == nil {
+			t.toldSlow = true
+			g.tell(p, lineSlow)
+		}
+	})
+}
+
+// stopped says what a stop found.
+type stopped int
+
+const (
+	stopNotRun stopped = iota
+	stoppedNothing
+	stoppedSomething
+)
+
+// stop ends all that is under way for a node.
+func (g *Gateway) stop(p *peer) stopped {
+	found := p.owed() || p.turn != nil || p.question != nil
+	for _, m := range p.inbox {
+		if m.dropped == "" && m.command.Kind != command.Stop {
+			m.dropped = dropStopped
+		}
+	}
+	for _, m := range p.waiting {
+		g.drop(m.packet, dropStopped)
+	}
+	p.waiting = nil
+	g.denyQuestion(p, reasonStopped)
+	found = g.discardAll(p, reasonStopped) || found
+
+	switch t := p.turn; {
+	case t == nil || t.stopped:
+	case t.handed || t.offering:
+		t.stopped = true
+		g.set(&t.deadline, stopPatience, func() { g.closeTurn(p) })
+		if !t.offering {
+			g.askToStop(p, t)
+		}
+	default:
+		g.closeTurn(p)
+	}
+	if found {
+		return stoppedSomething
+	}
+	return stoppedNothing
+}
+
+func (g *Gateway) askToStop(p *peer, t *turn) {
+	g.callHost(func(ctx context.Context) func() {
+		if err := g.host.Stop(ctx, p.id, t.token); err != nil {
+			g.log.Warn("the host did not confirm a stop", "node", p.id)
+		}
+		return nil
+	})
+}
+
+func (g *Gateway) acknowledgeStop(p *peer, m *message) {
+	// Plain text that the host reads as a stop is known for one only now.
+	if m.stoppedWork == stopNotRun {
+		m.stoppedWork = g.stop(p)
+	}
+	if m.stoppedWork == stoppedSomething {
+		g.tell(p, lineStopped)
+	} else {
+		g.say(p, lineNothingToStop)
+	}
+}
+
+// reportInterruption tells a person whose message an earlier run never answered.
+func (g *Gateway) reportInterruption(p *peer) {
+	if p.interrupted {
+		p.interrupted = false
+		g.tellDurably(p, lineInterrupted)
+		g.saveIfOwedChanged(p)
+	}
+}

@@ -1,0 +1,159 @@
+// Package command says what a message from the radio asks for.
+package command
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Kind is what a message asks for.
+type Kind int
+
+// The kinds. Anything that looks like a command and is not listed is Refused.
+const (
+	Chat Kind = iota
+	Refused
+	Approve
+	Deny
+	// Unclear is a word such as "ok", which might or might not be meant as an answer.
+	Unclear
+	Stop
+	New
+	Undo
+	Status
+	// Relay is a command that only the host can answer.
+	Relay
+	Help
+	Ping
+	More
+	Resend
+)
+
+// The lines with which a message is refused.
+const (
+	LineRefused     = "That command is refused on the radio."
+	LineOnceOnly    = "Once only. always and session are refused."
+	LineMoreWords   = "Add more words. always and session are refused."
+	LineUndoUnclear = "Undo count is unclear. Command not run."
+	LineWhichPart   = "Say /resend, or /resend and a part's number."
+)
+
+// Command is a message, understood.
+type Command struct {
+	Kind Kind
+	// Text is what the host may be given: chat as typed, a command in our own spelling.
+	// For Refused it is the line to answer with.
+	Text string
+	// Number is Undo's count or Resend's part; zero if none was given.
+	Number int
+	// Code is what an Approve quoted from its question.
+	Code string
+}
+
+// Situation is what gives a bare word its meaning.
+type Situation struct {
+	Standing     Standing
+	QuestionOpen bool
+	CutKept      bool
+}
+
+// Read says what text asks for.
+func Read(text string, situation Situation) Command {
+	if expandsReference(text) {
+		return refuse(LineRefused)
+	}
+	words := strings.FieldsFunc(strings.ToLower(text), separates)
+	if len(words) > 0 && strings.ContainsAny(words[0][:1], "/!") {
+		// The suffix goes first: a host reads "/yolo@a/b" as /yolo, not as a path.
+		name, _, _ := strings.Cut(strings.TrimLeft(words[0], "/!"), "@")
+		if name != "" && !strings.Contains(name, "/") {
+			return readNamed(name, words[1:], situation.Standing)
+		}
+	}
+	return readPlain(text, situation)
+}
+
+// separates is wider than any host's idea of white space, so that no host finds a command where we saw none.
+func separates(r rune) bool {
+	return unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Cf)
+}
+
+func readNamed(name string, arguments []string, standing Standing) Command {
+	switch name {
+	case "approve":
+		return readApprove(arguments, standing)
+	case "deny", "cancel":
+		return Command{Kind: Deny}
+	case "stop":
+		return Command{Kind: Stop}
+	case "new", "reset":
+		return Command{Kind: New, Text: "/new"}
+	case "undo":
+		return readUndo(arguments)
+	case "status":
+		return Command{Kind: Status, Text: "/status"}
+	case "whoami", "retry":
+		return Command{Kind: Relay, Text: "/" + name}
+	case "help":
+		return Command{Kind: Help}
+	case "ping":
+		return Command{Kind: Ping}
+	case "more":
+		return Command{Kind: More}
+	case "resend":
+		return readResend(arguments)
+	}
+	return refuse(LineRefused)
+}
+
+func readApprove(arguments []string, standing Standing) Command {
+	arguments = slices.DeleteFunc(bareWords(strings.Join(arguments, " ")), func(word string) bool { return word == "once" })
+	switch {
+	case len(arguments) == 0:
+		return Command{Kind: Approve}
+	case len(arguments) == 1 && isDigits(arguments[0]):
+		return Command{Kind: Approve, Code: arguments[0]}
+	case standing.widens(arguments):
+		return refuse(LineOnceOnly)
+	}
+	return refuse(LineRefused)
+}
+
+func readUndo(arguments []string) Command {
+	count, ok := readCount(arguments)
+	switch {
+	case !ok:
+		return refuse(LineUndoUnclear)
+	case count <= 1:
+		return Command{Kind: Undo, Text: "/undo"}
+	}
+	return Command{Kind: Undo, Text: "/undo " + strconv.Itoa(count), Number: count}
+}
+
+func readResend(arguments []string) Command {
+	if len(arguments) == 1 {
+		// People copy the label: "2/4".
+		number, _, _ := strings.Cut(arguments[0], "/")
+		arguments = []string{number}
+	}
+	part, ok := readCount(arguments)
+	if !ok {
+		return refuse(LineWhichPart)
+	}
+	return Command{Kind: Resend, Number: part}
+}
+
+// readCount accepts no argument, as zero, or one positive number.
+func readCount(arguments []string) (count int, ok bool) {
+	if len(arguments) == 0 {
+		return 0, true
+	}
+	number, err := strconv.ParseInt(arguments[0], 10, 32)
+	return int(number), len(arguments) == 1 && isDigits(arguments[0]) && err == nil && number > 0
+}
+
+func isDigits(word string) bool { return word != "" && strings.Trim(word, "0123456789") == "" }
+
+func refuse(line string) Command { return Command{Kind: Refused, Text: line} }
