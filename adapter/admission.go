@@ -45,6 +45,8 @@ func (g *Gateway) admit(packet radio.Message) bool {
 
 	g.chargeAck(p)
 	switch {
+	case p.echoes.has(packet.ID):
+		g.drop(packet, string(radio.Reflected))
 	case p.seen.has(packet.ID):
 		g.drop(packet, dropSeen)
 	case packet.Reaction:

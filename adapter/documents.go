@@ -40,6 +40,7 @@ type hourDocument struct {
 
 type seenDocument struct {
 	Packets seenSet `json:"packets"`
+	Echoes  seenSet `json:"echoes,omitempty"`
 	// Owed says that a message has not had its answer.
 	Owed           bool      `json:"owed,omitempty"`
 	QuestionOpen   bool      `json:"question_open,omitempty"`
@@ -120,7 +121,7 @@ func (g *Gateway) saveSeen(p *peer, then func(error)) {
 	g.save(seenName(p.id), func() any {
 		p.savedOwed = g.config.Confirmed && p.owed()
 		return seenDocument{
-			Packets: slices.Clone(p.seen), Owed: p.savedOwed,
+			Packets: slices.Clone(p.seen), Echoes: slices.Clone(p.echoes), Owed: p.savedOwed,
 			QuestionOpen: p.question != nil, QuestionClosed: toWall(p.questions.closed), Codes: slices.Clone(p.questions.codes),
 		}
 	}, then)
@@ -198,6 +199,7 @@ func loadSeen(store Store, p *peer) error {
 		return fmt.Errorf("cannot read which packets of %s were seen, so one could run twice: %w", p.id, err)
 	}
 	p.seen, p.interrupted, p.savedOwed = seen.Packets, seen.Owed, seen.Owed
+	p.echoes = seen.Echoes
 	p.questions = questionHistory{closed: fromWall(seen.QuestionClosed), codes: seen.Codes[max(0, len(seen.Codes)-codeMemory):]}
 	if seen.QuestionOpen {
 		p.questions.closed = time.Now()

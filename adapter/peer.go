@@ -21,7 +21,9 @@ type peer struct {
 	// offered is the last other key claimed for this id. It proves nothing.
 	offered radio.Key
 
-	seen        seenSet
+	seen seenSet
+	// echoes are our own texts to the node, by the ids that they would come back with.
+	echoes      seenSet
 	lastContact time.Time
 	signal      radio.Signal
 	toldDelayed bool

@@ -178,6 +178,10 @@ func (g *Gateway) receipt(receipt radio.Receipt) {
 	if t == nil {
 		return
 	}
+	if p := t.out.to; receipt.Echo != 0 && !p.echoes.has(receipt.Echo) {
+		p.echoes.add(receipt.Echo)
+		g.saveSeen(p, nil)
+	}
 	if t == g.air.writing {
 		t.early = append(t.early, receipt)
 		return

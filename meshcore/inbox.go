@@ -73,8 +73,6 @@ func (c *Conn) prove(text inboxText) (contact, radio.Proof) {
 		return contact{}, radio.Ambiguous
 	case text.kind != textPlain || sender.kind != kindPerson:
 		return sender, radio.NotAPerson
-	case c.outbox.wasSent(messageID(sender.key, text.timestamp, text.text)):
-		return sender, radio.Reflected
 	}
 	return sender, radio.Proved
 }

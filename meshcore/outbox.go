@@ -14,9 +14,7 @@ const remembered = 4096
 type outbox struct {
 	lastTimestamp uint32
 	stamps        recent[textKey, stamp]
-	// echoes holds the id that each text would have if it were played back to us.
-	echoes recent[uint64, bool]
-	tries  recent[uint32, try]
+	tries         recent[uint32, try]
 }
 
 // textKey is shared by all the tries of one text.
@@ -51,11 +49,6 @@ func (o *outbox) follow(timestamp uint32) {
 	if int64(timestamp) <= time.Now().Add(time.Minute).Unix() {
 		o.lastTimestamp = max(o.lastTimestamp, timestamp)
 	}
-}
-
-func (o *outbox) wasSent(id uint64) bool {
-	_, found := o.echoes.get(id)
-	return found
 }
 
 // recent is a map that forgets old entries, but never the last remembered ones.

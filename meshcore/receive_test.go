@@ -88,27 +88,27 @@ func TestOnlyAPersonsPlainTextIsProved(t *testing.T) {
 	})
 }
 
-func TestOurOwnMessageIsReflected(t *testing.T) {
+func TestOnlyOurOwnMessageHasItsEchoID(t *testing.T) {
 	onMesh(t, sim.Options{}, func(r *rig) {
 		r.connect()
 		sent := uint32(time.Now().Unix())
-		r.expect(r.packet("yes"), radio.Queued, radio.Delivered)
+		echo := r.expect(r.packet("yes"), radio.Queued, radio.Delivered)[0].Echo
 		r.base.Inject(firmware.Incoming{From: r.person.Key, Timestamp: sent, Text: "yes"})
-		if proof := r.oneMessage().Proof; proof != radio.Reflected {
-			r.Errorf("our own message is %s", proof)
+		if r.oneMessage().ID != echo {
+			r.Error("our own message came back under another id")
 		}
 		r.person.Say("yes")
-		if proof := r.oneMessage().Proof; proof != radio.Proved {
-			r.Errorf("the same word from the person is %s", proof)
+		if r.oneMessage().ID == echo {
+			r.Error("the same word from the person looks like our own")
 		}
 
 		asked := firmware.Incoming{From: r.person.Key, Timestamp: uint32(time.Now().Unix()), Text: "ok"}
 		r.base.Inject(asked)
 		within[radio.Message](r, time.Millisecond)
-		r.expect(r.packet("ok"), radio.Queued, radio.Delivered)
+		echo = r.expect(r.packet("ok"), radio.Queued, radio.Delivered)[0].Echo
 		r.base.Inject(asked)
-		if proof := r.oneMessage().Proof; proof != radio.Proved {
-			r.Errorf("the retry of a message that we answered in its own words is %s", proof)
+		if r.oneMessage().ID == echo {
+			r.Error("the retry of a message that we answered in its own words looks like our own")
 		}
 	})
 }

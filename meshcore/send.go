@@ -90,10 +90,10 @@ func (c *Conn) transmit(key radio.Key, packet radio.Packet) error {
 		return err
 	}
 	c.outbox.stamps.put(text, stamp)
-	c.outbox.echoes.put(messageID(key, stamp.timestamp, packet.Text), true)
+	echo := messageID(key, stamp.timestamp, packet.Text)
 
 	code, wait := parseSent(frame)
-	c.emit(radio.Receipt{Ticket: packet.Ticket, Outcome: radio.Queued, Wait: wait})
+	c.emit(radio.Receipt{Ticket: packet.Ticket, Outcome: radio.Queued, Wait: wait, Echo: echo})
 	sent := try{ticket: packet.Ticket, to: key}
 	if packet.WantAck {
 		sent.timeout = time.AfterFunc(wait, func() { c.emit(radio.Receipt{Ticket: packet.Ticket, Outcome: radio.Unanswered}) })

@@ -88,6 +88,9 @@ type Receipt struct {
 	// Wait is the radio's own estimate, if it gave one: for Queued, of the time
 	// to the acknowledgement; for DutyLimit, of the time until it sends again.
 	Wait time.Duration
+	// Echo, for Queued on a Replayable radio, is the Message.ID that this text
+	// would have if it were played back to us under its recipient's name.
+	Echo uint64
 }
 
 // Outcome is what became of a packet.
