@@ -10,16 +10,39 @@ import (
 	"github.com/alecthomas/kong"
 )
 
+// version is set for a release with -ldflags "-X main.version=…".
+var version = "0.1.0"
+
+const description = `Reach your own AI agent by direct message over a LoRa mesh radio.
+
+Examples:
+
+  radio-dm-gateway demo                     try it with no radio and no agent
+  radio-dm-gateway nodes                    see who may talk to the agent
+  radio-dm-gateway nodes trust '!aabbccdd'  let a node in
+
+Under Hermes, each command is also "hermes radio-dm-gateway <command>".`
+
 type commandLine struct {
-	Sim simCommand `cmd:"" help:"Simulate a mesh, for a real host or client."`
+	Version kong.VersionFlag `help:"Print the version."`
+
+	Demo  demoCommand  `cmd:"" help:"Try the gateway on a simulated mesh, with a stand-in for the agent."`
+	Nodes nodesCommand `cmd:"" help:"List, trust or forget nodes."`
+	Serve serveCommand `cmd:"" help:"Run the gateway for an agent's host."`
+	Sim   simCommand   `cmd:"" help:"Simulate a mesh, for a real host or client."`
 }
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	if len(os.Args) == 1 {
+		os.Args = append(os.Args, "--help")
+	}
 	command := kong.Parse(&commandLine{},
 		kong.Name("radio-dm-gateway"),
-		kong.Description("Reach your own AI agent by direct message over a LoRa mesh radio."),
+		kong.Description(description),
+		kong.Vars{"version": "radio-dm-gateway " + version},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	)
 	command.FatalIfErrorf(command.Run())

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"text/tabwriter"
+	"time"
+
+	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/internal/control"
+	"radio-dm-gateway/rpc"
+)
+
+type nodesCommand struct {
+	folderFlag
+	List   nodesListCommand   `cmd:"" default:"withargs" help:"List allowed nodes and recent strangers (the default)."`
+	Trust  nodesTrustCommand  `cmd:"" help:"Allow a node, or replace its pinned key."`
+	Forget nodesForgetCommand `cmd:"" help:"Refuse a node from now on, and drop its key."`
+}
+
+func (*nodesCommand) Help() string {
+	return `A change takes effect at once in a running gateway. Quote an id that starts with "!".
+
+Examples:
+
+  radio-dm-gateway nodes --json
+  radio-dm-gateway nodes trust '!aabbccdd'
+  radio-dm-gateway nodes trust '!aabbccdd=<public key in base64>'
+  radio-dm-gateway nodes forget '!aabbccdd'`
+}
+
+type nodesListCommand struct {
+	JSON bool `help:"Print JSON."`
+}
+
+func (c *nodesListCommand) Run(ctx context.Context, parent *nodesCommand) error {
+	list, err := askFolder(ctx, parent.folderFlag, control.ListNodes, rpc.Empty{})
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return printJSON(list)
+	}
+	if len(list.Nodes)+len(list.Strangers) == 0 {
+		fmt.Println("No node is allowed yet. Set allowed_nodes, or run: radio-dm-gateway nodes trust '!aabbccdd'")
+		return nil
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	// The name comes last: anyone can write it, and its width is unknown.
+	fmt.Fprintln(table, "NODE\tACCESS\tLAST MESSAGE\tKEY\tNAME")
+	for _, node := range list.Nodes {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", node.ID, access(node), ago(node.LastContact), cell(node.Key.String()), cell(list.Names[node.ID]))
+	}
+	for _, node := range list.Strangers {
+		fmt.Fprintf(table, "%s\tstranger\t%s\t%s\t%s\n", node.ID, ago(node.At), cell(node.Key.String()), cell(list.Names[node.ID]))
+	}
+	if len(list.Strangers) > 0 {
+		fmt.Fprintln(table, "\nStrangers get no answer. To let one in, compare its key with the one on the device, then run:\n  radio-dm-gateway nodes trust 'NODE=KEY'")
+	}
+	for _, node := range list.Nodes {
+		if !node.OfferedKey.IsZero() {
+			fmt.Fprintf(table, "\nAnother key has been claimed for %s. If the device itself shows that key, run:\n  radio-dm-gateway nodes trust '%s=%s'\n", node.ID, node.ID, node.OfferedKey)
+		}
+	}
+	return table.Flush()
+}
+
+func access(node adapter.NodeStatus) string {
+	switch {
+	case node.Forgotten:
+		return "forgotten"
+	case !node.Allowed:
+		return "not allowed"
+	case node.Listed:
+		return "allowed_nodes"
+	}
+	return "trusted"
+}
+
+func ago(at time.Time) string {
+	if at.IsZero() {
+		return "-"
+	}
+	return time.Since(at).Round(time.Second).String() + " ago"
+}
+
+type nodesTrustCommand struct {
+	Node string `arg:"" help:"ID, or ID=KEY. Only a KEY given here replaces a pinned one."`
+}
+
+func (c *nodesTrustCommand) Run(ctx context.Context, parent *nodesCommand) error {
+	contact, err := askFolder(ctx, parent.folderFlag, control.Trust, control.NodeText{Node: c.Node})
+	switch {
+	case err != nil:
+		return err
+	case contact.Key.IsZero():
+		fmt.Printf("%s is allowed. Its key will be pinned at its first message.\n", contact.ID)
+	default:
+		fmt.Printf("%s is allowed, with the key %s\n", contact.ID, contact.Key)
+	}
+	return nil
+}
+
+type nodesForgetCommand struct {
+	Node string `arg:"" help:"The node's id."`
+}
+
+func (c *nodesForgetCommand) Run(ctx context.Context, parent *nodesCommand) error {
+	id, err := askFolder(ctx, parent.folderFlag, control.Forget, control.NodeText{Node: c.Node})
+	if err == nil {
+		fmt.Printf("%s is refused until you trust it again, even if allowed_nodes lists it.\n", id)
+	}
+	return err
+}

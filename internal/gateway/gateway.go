@@ -1,0 +1,121 @@
+// Package gateway wires one running gateway together: the data folder, the
+// rules, the link to the radio and the control socket.
+package gateway
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"sync"
+
+	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/internal/control"
+	"radio-dm-gateway/internal/link"
+	"radio-dm-gateway/internal/settings"
+	"radio-dm-gateway/plugindata"
+)
+
+// System is what a gateway takes from the machine.
+type System struct {
+	Getenv func(string) string
+	Dial   link.Dialer
+	// Listen opens the control socket in a folder. If it is nil there is none.
+	Listen func(dir string) (net.Listener, error)
+	Log    *slog.Logger
+}
+
+// ReadSettings reads a host's block, and logs what the owner should hear of it.
+func (s System) ReadSettings(block map[string]any) (settings.Settings, error) {
+	read, err := settings.Read(block, s.Getenv)
+	for _, note := range read.Notes {
+		s.Log.Warn(note.Problem + " " + note.Fix)
+	}
+	return read, err
+}
+
+// Options describes a gateway.
+type Options struct {
+	System
+	// Command is the subcommand that runs it, for whoever finds the folder in use.
+	Command  string
+	DataDir  string
+	Settings settings.Settings
+	Host     adapter.Host
+	Standing adapter.Standing
+}
+
+// Gateway is a running gateway.
+type Gateway struct {
+	control.Gateway
+	folder     *plugindata.Folder
+	stopSocket context.CancelFunc
+	socket     sync.WaitGroup
+}
+
+// Start takes the folder and opens the radio, within ctx. The gateway then runs until Close.
+func Start(ctx context.Context, options Options) (*Gateway, error) {
+	g, err := open(options)
+	if err != nil {
+		return nil, err
+	}
+	g.Link, err = link.Start(ctx, link.Config{Endpoint: options.Settings.Endpoint, Dial: options.Dial, Log: options.Log}, g.Rules)
+	if err != nil {
+		g.Close()
+		return nil, linkError{err}
+	}
+	if options.Listen != nil {
+		g.openSocket(options.System)
+	}
+	return g, nil
+}
+
+// Offline takes the folder for a command run by hand. It has no Link, host or socket.
+func Offline(command, dataDir string, settings settings.Settings, log *slog.Logger) (*Gateway, error) {
+	return open(Options{System: System{Log: log}, Command: command, DataDir: dataDir, Settings: settings, Host: NoHost{}})
+}
+
+func open(options Options) (*Gateway, error) {
+	folder, err := plugindata.Open(options.DataDir, "radio-dm-gateway "+options.Command, options.Log)
+	if err != nil {
+		return nil, err
+	}
+	rules, err := adapter.New(options.Settings.Config, options.Standing, options.Host, folder, options.Log)
+	if err != nil {
+		return nil, errors.Join(err, folder.Close())
+	}
+	return &Gateway{Gateway: control.Gateway{Rules: rules}, folder: folder, stopSocket: func() {}}, nil
+}
+
+type linkError struct{ error }
+
+func (e linkError) Unwrap() error { return e.error }
+
+// Retryable reports whether Start, having returned err, might succeed with nothing changed by the owner.
+func Retryable(err error) bool {
+	_, held := errors.AsType[*plugindata.HeldError](err)
+	_, noRadio := errors.AsType[linkError](err)
+	return held || noRadio && !errors.Is(err, link.ErrUnsafe)
+}
+
+func (g *Gateway) openSocket(system System) {
+	listener, err := system.Listen(g.folder.Dir())
+	if err != nil {
+		system.Log.Warn("there is no control socket, so commands run by hand cannot reach this gateway", "error", err)
+		return
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	g.stopSocket = stop
+	g.socket.Go(func() { control.Serve(ctx, listener, g.Methods(), system.Log) })
+}
+
+// Close releases the radio first, so that nothing more is sent, and the folder last.
+func (g *Gateway) Close() {
+	g.stopSocket()
+	if g.Link != nil {
+		g.Link.Close()
+	}
+	g.Rules.Close()
+	g.socket.Wait()
+	_ = g.folder.Close()
+}

@@ -1,0 +1,79 @@
+package serve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/radio"
+	"radio-dm-gateway/rpc"
+)
+
+// host is the adapter's view of the other end, for one session.
+type host struct {
+	conn    *rpc.Conn
+	session *session
+}
+
+func call[R any](ctx context.Context, h host, method string, params any) (result R, err error) {
+	// A radio's backlog comes before the gateway has started, and the host must be able to reply to it.
+	select {
+	case <-h.session.started:
+	case <-ctx.Done():
+	}
+	if h.session.running() == nil {
+		return result, fmt.Errorf("%w: it is not connected", adapter.ErrHostRefused)
+	}
+	result, err = rpc.Call[R](ctx, h.conn, method, params)
+	if _, answered := errors.AsType[*rpc.Error](err); answered || errors.Is(err, rpc.ErrNotReading) {
+		err = refusal(method, err)
+	}
+	return result, err
+}
+
+// refusal leaves out the host's words: they end up in the log, and may quote the message.
+func refusal(method string, err error) error {
+	if answer, ok := errors.AsType[*rpc.Error](err); ok {
+		return fmt.Errorf("%w %s with code %d", adapter.ErrHostRefused, method, answer.Code)
+	}
+	return fmt.Errorf("%w %s: %w", adapter.ErrHostRefused, method, err)
+}
+
+func (h host) ReadCommand(ctx context.Context, text string) (string, error) {
+	result, err := call[rpc.Command](ctx, h, rpc.MethodReadCommand, rpc.PlainText{Text: text})
+	return result.Command, err
+}
+
+func (h host) HandleMessage(ctx context.Context, node radio.NodeID, turn, text string, isCommand bool) (bool, error) {
+	result, err := call[rpc.Taken](ctx, h, rpc.MethodHandleMessage, rpc.Message{Node: string(node), Turn: turn, Text: text, Command: isCommand})
+	return result.Busy, err
+}
+
+func (h host) ReadHeldApproval(ctx context.Context, node radio.NodeID, question string) (string, bool, error) {
+	result, err := call[rpc.Held](ctx, h, rpc.MethodReadHeldApproval, rpc.Question{Node: string(node), Question: question})
+	return result.Command, result.Held, err
+}
+
+func (h host) Answer(ctx context.Context, node radio.NodeID, question, command string, approve bool) (bool, error) {
+	result, err := call[rpc.Resolved](ctx, h, rpc.MethodAnswer, rpc.Answer{Node: string(node), Question: question, Command: command, Approve: approve})
+	return result.Resolved, err
+}
+
+func (h host) Stop(ctx context.Context, node radio.NodeID, turn string) error {
+	_, err := call[rpc.Empty](ctx, h, rpc.MethodStop, rpc.Turn{Node: string(node), Turn: turn})
+	return err
+}
+
+func (h host) Delivery(report adapter.Report) {
+	h.conn.Notify(rpc.MethodDelivery, rpc.Delivery{
+		Node: string(report.Node), Turn: report.Turn, Status: report.Status, Parts: report.Parts, Sent: report.Sent, Reason: report.Reason,
+	})
+}
+
+// Link is silent about a link that the host itself has ended.
+func (h host) Link(up bool, reason string) {
+	if h.session.ctx.Err() == nil {
+		h.conn.Notify(rpc.MethodLink, rpc.Link{Up: up, Reason: reason})
+	}
+}
