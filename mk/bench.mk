@@ -1,0 +1,4 @@
+# The data folder is made inside bin/, because the temporary folder may not be on a disk.
+.PHONY: bench
+bench: build venv
+	go run ./tests/bench -binary bin/radio-dm-gateway -python $(VENV)/bin/python -scratch bin

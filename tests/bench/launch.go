@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"radio-dm-gateway/rpc"
+)
+
+const (
+	launches = 15
+	// settle lets the work that follows a handshake show in the peak memory.
+	settle = 300 * time.Millisecond
+)
+
+// pythonClient connects as the library's documentation shows, and says how many nodes it read.
+const pythonClient = `
+import sys
+from meshtastic.tcp_interface import TCPInterface
+name, port = sys.argv[1].rsplit(":", 1)
+radio = TCPInterface(name, portNumber=int(port))
+print(len(radio.nodesByNum), flush=True)
+sys.stdin.read()
+`
+
+type launchSamples struct {
+	times []time.Duration
+	peaks []float64
+}
+
+func (s *launchSamples) add(start time.Time, pid int) error {
+	s.times = append(s.times, time.Since(start))
+	time.Sleep(settle)
+	peak, err := peakMiB(pid)
+	s.peaks = append(s.peaks, peak)
+	return err
+}
+
+// launch has the two take turns, so that a busy machine slows both.
+func (b *bench) launch(ctx context.Context) error {
+	var ours, python launchSamples
+	for range launches {
+		if err := errors.Join(b.launchOurs(ctx, &ours), b.launchPython(ctx, &python)); err != nil {
+			return err
+		}
+	}
+	ourTime, pythonTime := percentile(ours.times, 50), percentile(python.times, 50)
+	b.judge(fmt.Sprintf("launch to connected, %d nodes, median of %d", meshNodes, launches), ms(ourTime),
+		fmt.Sprintf("Python %s (%.1fx)", ms(pythonTime), float64(pythonTime)/float64(ourTime)), "a tenth", ourTime*10 <= pythonTime)
+	ourPeak, pythonPeak := percentile(ours.peaks, 50), percentile(python.peaks, 50)
+	b.judge("peak resident memory, median", fmt.Sprintf("%.1f MiB", ourPeak),
+		fmt.Sprintf("Python %.1f MiB (%.1fx)", pythonPeak, pythonPeak/ourPeak), "a third", ourPeak*3 <= pythonPeak)
+	return nil
+}
+
+func (b *bench) launchOurs(ctx context.Context, samples *launchSamples) error {
+	start := time.Now()
+	gateway, err := b.serve(ctx, map[string]any{"url": b.radio.URL, "allowed_nodes": "!aabbccdd"}, rpc.Host{})
+	if err != nil {
+		return err
+	}
+	return errors.Join(samples.add(start, gateway.pid), gateway.Close())
+}
+
+func (b *bench) launchPython(ctx context.Context, samples *launchSamples) error {
+	python := exec.CommandContext(ctx, b.python, "-c", pythonClient, strings.TrimPrefix(b.radio.URL, "tcp://"))
+	python.Stderr = os.Stderr
+	_, inErr := python.StdinPipe()
+	out, outErr := python.StdoutPipe()
+	start := time.Now()
+	if err := errors.Join(inErr, outErr, python.Start()); err != nil {
+		return err
+	}
+	defer func() { _ = python.Process.Kill(); _ = python.Wait() }()
+	var nodes int
+	if _, err := fmt.Fscan(out, &nodes); err != nil {
+		return fmt.Errorf("the Python library did not connect: %w", err)
+	}
+	if nodes < meshNodes {
+		return fmt.Errorf("the Python library read only %d nodes", nodes)
+	}
+	return samples.add(start, python.Process.Pid)
+}
