@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"radio-dm-gateway/internal/demo"
 	"radio-dm-gateway/internal/sim"
@@ -32,5 +34,8 @@ func (c *demoCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// A closed terminal or pipe must not skip the cleaning up.
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGPIPE)
+	defer stop()
 	return demo.Run(ctx, demo.Options{Binary: self, Radio: c.Radio, Preset: preset, Delivery: c.Delivery})
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/rivo/uniseg"
 	"golang.org/x/term"
 )
 
@@ -34,7 +35,7 @@ func openConsole() (console, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &terminal{cooked: cooked, Terminal: term.NewTerminal(struct {
+	t := &terminal{cooked: cooked, width: 80, Terminal: term.NewTerminal(struct {
 		io.Reader
 		io.Writer
 	}{os.Stdin, os.Stdout}, prompt)}
@@ -76,6 +77,7 @@ const prompt = "you> "
 type terminal struct {
 	*term.Terminal
 	cooked  *term.State
+	width   int
 	awaited string
 }
 
@@ -83,7 +85,7 @@ func (*terminal) interactive() bool     { return true }
 func (t *terminal) explain(text string) { fmt.Fprintln(t, text) }
 func (*terminal) said(string)           {}
 func (t *terminal) note(text string)    { fmt.Fprintln(t, styled(faint, text)) }
-func (t *terminal) answer(text string)  { fmt.Fprintln(t, styled(bold, "home> "+text)) }
+func (t *terminal) answer(text string)  { fmt.Fprintln(t, styled(bold, t.wrap("home> "+text))) }
 
 func (t *terminal) readLine() (string, error) {
 	line, err := t.ReadLine()
@@ -107,8 +109,29 @@ func (t *terminal) await(what string) {
 	_, _ = t.Write(nil) // Redraws the prompt.
 }
 
+// wrap breaks lines between words, and hangs them under the first.
+func (t *terminal) wrap(text string) string {
+	const indent = "      "
+	var lines []string
+	for paragraph := range strings.Lines(text) {
+		line := indent
+		if lines == nil {
+			line = ""
+		}
+		for _, word := range strings.Fields(paragraph) {
+			if line != indent && uniseg.StringWidth(line+word) >= t.width {
+				lines, line = append(lines, line), indent
+			}
+			line += word + " "
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
+}
+
 func (t *terminal) fitWindow() {
 	if width, height, err := term.GetSize(int(os.Stdout.Fd())); err == nil && width > 0 {
+		t.width = width
 		_ = t.SetSize(width, height)
 	}
 }
