@@ -1,0 +1,19 @@
+PLATFORMS ?= linux-amd64 linux-arm64 linux-armv6 darwin-amd64 darwin-arm64 windows-amd64
+DIST_BINARIES := bin/release
+RELEASE_VENV := $(TOOLS)/release-venv
+RELEASE_READY := $(RELEASE_VENV)/installed-$(firstword $(shell cksum release/requirements.txt))
+
+.PHONY: dist dist-platforms
+dist: dist-platforms
+	cd dist && shasum --algorithm 256 radio* > SHA256SUMS
+
+# An archive and a wheel for each platform.
+dist-platforms: $(RELEASE_READY)
+	rm -rf dist $(DIST_BINARIES)
+	$(RELEASE_VENV)/bin/python release/pack.py --binaries $(DIST_BINARIES) --output dist $(PLATFORMS)
+
+test-python: $(RELEASE_READY)
+$(RELEASE_READY):
+	$(PYTHON) -m venv $(RELEASE_VENV)
+	$(RELEASE_VENV)/bin/pip install --quiet --requirement release/requirements.txt
+	touch $@
