@@ -108,6 +108,7 @@ func (g *Gateway) newsFromTheAir(t *try, receipt radio.Receipt) {
 	case radio.Delivered:
 		g.settleCharge(t)
 		g.freePath(t)
+		g.air.lastAcked = g.air.lastAcked || g.air.lastTicket == t.packet.Ticket
 		g.nodeIsBack(p)
 		if !part.done {
 			p.delivered++

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// shortestGap keeps clear of the firmware, which drops a text within 2 s of the last.
+	// shortestGap keeps clear of firmware that drops a text within 2 s of the last.
 	shortestGap = 2500 * time.Millisecond
 	keptFor     = 24 * time.Hour
 	// An answer held up for less than markAfter is not worth the bytes of its age.
@@ -23,6 +23,7 @@ type scheduler struct {
 	tries      map[uint64]*try
 	lastTicket uint64
 	lastSent   time.Time
+	lastAcked  bool
 	// busyUntil gives the last packet the channel to itself.
 	busyUntil time.Time
 	// radioHold is the end of the firmware's own duty-cycle stop.
@@ -187,6 +188,9 @@ func nextPart(out *outgoing, now time.Time) (next *part, due time.Time) {
 }
 
 func (g *Gateway) gapEnds() time.Time {
+	if g.air.lastAcked && g.config.Driver.Unthrottled {
+		return g.air.lastSent.Add(g.config.MinGap)
+	}
 	return g.air.lastSent.Add(max(g.config.MinGap, shortestGap))
 }
 

@@ -104,7 +104,7 @@ func (g *Gateway) written(t *try, err error) {
 	}
 
 	t.at = time.Now()
-	t.spent.At = t.at
+	t.spent.At, g.air.lastAcked = t.at, false
 	g.air.lastSent, p.path.lastSent, p.loop.sentBytes = t.at, t.at, len(t.packet.Text)
 	g.recordRow(p, "out", len(t.packet.Text))
 	if part.attempts == 0 && t.packet.WantAck {

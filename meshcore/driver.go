@@ -22,6 +22,7 @@ var Driver = radio.Driver{
 	Port:         5000,
 	MaxText:      maxText,
 	Replayable:   true,
+	Unthrottled:  true,
 	ParseNode:    ParseNode,
 	Open:         open,
 }

@@ -22,6 +22,9 @@ type Driver struct {
 	// Replayable says that a recorded packet is accepted a second time, so
 	// an answer to a question must be bound to that question.
 	Replayable bool
+	// Unthrottled says that the firmware takes a text however soon after the
+	// last, so the next may follow an acknowledgement at once.
+	Unthrottled bool
 	// ParseNode reads an id as people type it and refuses any that is not one
 	// node. Where the id is itself a key, the contact carries that key.
 	ParseNode func(text string) (Contact, error)

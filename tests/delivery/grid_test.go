@@ -3,6 +3,7 @@ package delivery
 import (
 	"flag"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -20,7 +21,7 @@ var families = []family{meshtasticFamily, meshcoreFamily}
 // TestGrid prints a table for each family. -run Grid/family/row/policy narrows it.
 func TestGrid(t *testing.T) {
 	for _, f := range families {
-		policies := f.peers
+		policies := append(slices.Clone(f.peers), ours{})
 		t.Run(f.sim, func(t *testing.T) {
 			cells := make([][]cell, len(f.rows))
 			t.Cleanup(func() { fmt.Print(table(f, policies, cells)) })
