@@ -47,10 +47,14 @@ def check_chat() -> None:
         find("gateway.platforms.base", f"BasePlatformAdapter.{method}")
 
 
+def is_shutting_down(adapter: Any) -> bool:
+    return bool(getattr(adapter.gateway_runner, "_draining", False))
+
+
 def is_busy(adapter: Any, source: Any) -> bool:
     """Whether a message handed over now would be put aside or merged into another turn."""
     runner = adapter.gateway_runner
-    if getattr(runner, "_startup_restore_in_progress", False):
+    if getattr(runner, "_startup_restore_in_progress", False) or is_shutting_down(adapter):
         return True
     key = runner._session_key_for_source(source) if hasattr(runner, "_session_key_for_source") else None
     return key in getattr(adapter, "_active_sessions", ()) or key in getattr(runner, "_running_agents", ())

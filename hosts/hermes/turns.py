@@ -83,7 +83,9 @@ class Turns:
         if self._live(turn.node, turn.token):
             del self.by_node[turn.node]
             self._when_over(turn.node)
-            self._child.tell("end_turn", node=turn.node, turn=turn.token, failed=turn.failed)
+            # A turn that a shutdown cut off stays open, so that the gateway reports it as interrupted.
+            if not internals.is_shutting_down(self._adapter):
+                self._child.tell("end_turn", node=turn.node, turn=turn.token, failed=turn.failed)
 
     def _live(self, node: str, token: str | None) -> Turn | None:
         turn = self.by_node.get(node)
