@@ -1,9 +1,13 @@
 """The radios' official clients as the person's end, with the methods of `sim.Chat`."""
 
+import asyncio
+import threading
 from urllib.parse import urlsplit
 
 from meshtastic.tcp_interface import TCPInterface
 from pubsub import pub
+
+from meshcore import EventType, MeshCore
 
 
 class MeshtasticClient:
@@ -29,4 +33,31 @@ class MeshtasticClient:
         self._interface.close()
 
 
-OFFICIAL_CLIENTS = {"meshtastic": MeshtasticClient}
+class MeshCoreClient:
+    def __init__(self, radio, peer):
+        self._peer = peer["node"]
+        self._texts = []
+        self._loop = asyncio.new_event_loop()
+        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        self._run(self._connect(urlsplit(radio["url"])))
+
+    async def _connect(self, url):
+        self._client = await MeshCore.create_tcp(url.hostname, url.port)
+        self._client.subscribe(EventType.CONTACT_MSG_RECV, lambda event: self._texts.append(event.payload["text"]))
+        await self._client.start_auto_message_fetching()
+
+    def _run(self, work):
+        asyncio.run_coroutine_threadsafe(work, self._loop).result(60)
+
+    def say(self, text):
+        self._run(self._client.commands.send_msg(self._peer, text))
+
+    def received(self):
+        return list(self._texts)
+
+    def close(self):
+        self._run(self._client.disconnect())
+        self._loop.call_soon_threadsafe(self._loop.stop)
+
+
+OFFICIAL_CLIENTS = {"meshtastic": MeshtasticClient, "meshcore": MeshCoreClient}

@@ -162,5 +162,8 @@ class Hermes:
         paths = [self.folder / "gateway.out", self.home / "logs" / "agent.log"]
         return "".join(path.read_text() for path in paths if path.exists())
 
+    def logged_our_traceback(self):
+        return f'File "{self.plugin}' in self.log()
+
     def _options(self):
         return {"env": self.environment, "cwd": self.folder, "stdin": subprocess.DEVNULL, "stderr": subprocess.STDOUT}

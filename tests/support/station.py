@@ -72,11 +72,6 @@ class Station:
         label = re.match(r"1/(\d) ", first)
         return " ".join([first, *(self.next_text() for _ in range(int(label[1]) - 1 if label else 0))])
 
-    def wait_until_heard(self, count):
-        """Wait until the gateway has accepted that many messages."""
-        record = self.hermes.data / "nodes.json"
-        wait_for(lambda: record.exists() and record.read_text().count('"in"') >= count, f"message {count}")
-
     def next_text(self):
         """Wait for the next text on the air, and for the person to have it."""
         event = wait_for(self._unclaimed, f"a text after {self._claimed}")[0]
@@ -90,6 +85,7 @@ class Station:
         time.sleep(max(self._last_claim + QUIET_SECONDS[self.delivery] - time.monotonic(), 2))
         assert self._unclaimed() == []
         assert self.model.unscripted == []
+        assert not self.hermes.logged_our_traceback()
 
     def ask(self, text, answer):
         self.model.will(answer)

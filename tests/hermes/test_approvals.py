@@ -1,0 +1,127 @@
+"""Commands that need approval. Each deletes a folder, so the folder shows whether it ran."""
+
+from support import wait_for
+from support.model import tool
+
+
+def delete(name):
+    return tool("terminal", said="Let me tidy up.", command=f"rm -r {name}")
+
+
+def test_an_approved_command_runs(station, victim):
+    folder = victim("old")
+    station.model.will(delete("old"), "Deleted.")
+    station.say("Tidy up")
+    approval = station.expect_question("rm -r old")
+    assert folder.exists()
+    station.say(approval)
+    station.expect("Deleted.")
+    assert not folder.exists()
+    station.expect_nothing_else()
+
+
+def test_a_denied_command_does_not_run(station, victim):
+    folder = victim("old")
+    station.model.will(delete("old"), "Left alone.")
+    station.say("Tidy up")
+    station.expect_question("rm -r old")
+    station.say("/deny")
+    station.expect("Left alone.")
+    assert folder.exists()
+    assert "denied" in station.model.heard("tool")[-1]
+    station.expect_nothing_else()
+
+
+def test_the_second_approval_of_a_turn_needs_its_code(station, victim):
+    first, second = victim("one"), victim("two")
+    station.model.will(delete("one"), delete("two"), "Both deleted.")
+    station.say("Tidy up")
+    first_approval = station.expect_question("rm -r one")
+    station.say(first_approval)
+    second_approval = station.expect_question("rm -r two")
+    assert second_approval not in ("/approve", first_approval)
+    assert not first.exists()
+
+    station.say(first_approval)
+    assert station.expect_question("rm -r two") == second_approval
+    assert second.exists()
+
+    station.say(second_approval)
+    station.expect("Both deleted.")
+    assert not second.exists()
+    station.expect_nothing_else()
+
+
+def test_a_masked_and_a_multi_line_command_are_not_asked_and_never_run(station, victim):
+    folder = victim("old")
+    masked = f"rm -r old # sk-{'a1B2' * 10}"
+    station.model.will(tool("terminal", command=masked), tool("terminal", command="true\nrm -r old"), "I could not.")
+    station.say("Tidy up")
+    station.expect("I could not.")
+    assert folder.exists()
+    results = station.model.heard("tool")
+    assert len(results) == 2
+    for result in results:
+        assert "could not be asked" in result
+        assert "Do NOT retry" not in result
+    station.expect_nothing_else()
+
+
+def test_an_approval_dies_with_the_child(station, victim):
+    folder = victim("old")
+    station.model.will(delete("old"), delete("old"), "I was cut off.")
+    station.say("Tidy up")
+    approval = station.expect_question("rm -r old")
+    child = station.hermes.child()
+    child.kill()
+    wait_for(lambda: station.hermes.child() not in (None, child), "a new child")
+    station.hermes.wait_until("connected")
+    assert ["BLOCKED" in result or "Not run" in result for result in station.model.heard("tool")] == [True, True]
+    if station.delivery == "confirmed":
+        station.expect_like(r"(?i).*interrupted.*")
+
+    station.say(approval)
+    station.expect("Nothing to approve. Not run.")
+    station.ask("Still there?", "I am back.")
+    assert folder.exists()
+    station.expect_nothing_else()
+
+
+def test_an_answer_after_the_time_out_runs_nothing(make_station, hermes, victim):
+    folder = victim("old")
+    station = make_station(hermes)
+    hermes.configure(approvals={"mode": "manual", "timeout": 10})
+    station.start().model.will(delete("old"), "No answer came.")
+    station.say("Tidy up")
+    approval = station.expect_question("rm -r old")
+    station.expect("No answer came.")
+    station.say(approval)
+    station.expect("Nothing to approve. Not run.")
+    assert folder.exists()
+    station.expect_nothing_else()
+
+
+def test_the_question_names_the_folder_that_the_command_would_run_in(make_station, hermes):
+    station = make_station(hermes).start()
+    station.model.will(tool("terminal", command="rm -r no-such-folder", workdir=str(hermes.folder)), "Left alone.")
+    station.say("Tidy up")
+    assert station.next_text().endswith(f", in {hermes.folder}")
+    station.say("/deny")
+    station.expect("Left alone.")
+    station.expect_nothing_else()
+
+
+def test_a_request_that_shows_less_than_would_run_is_not_asked(make_station, hermes, victim):
+    hermes.add_plugin(
+        """
+        def register(ctx):
+            ctx.register_hook("pre_tool_call", lambda **_: {"action": "approve", "message": "house rule"})
+        """
+    )
+    folder = victim("old")
+    station = make_station(hermes).start()
+    station.model.will(tool("terminal", command="mv old new"), "I could not.")
+    station.say("Tidy up")
+    station.expect("I could not.")
+    assert folder.exists()
+    station.expect_nothing_else()

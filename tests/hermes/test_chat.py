@@ -1,0 +1,99 @@
+"""Messages and replies through real Hermes. Each test ends by showing that nothing else reached the radio."""
+
+import re
+
+from support import wait_for
+from support.model import Gate, tool
+
+
+def test_the_official_client_gets_a_plain_answer(make_station, hermes, delivery, official_client):
+    station = make_station(hermes, delivery, chat=official_client).start()
+    station.ask("Is the pass open?", "Yes, since noon.")
+    assert station.model.heard("user")[-1].startswith("Is the pass open?")
+    assert re.search(r"\d+ bytes", station.model.heard("system")[0]), "the agent is told how much room it has"
+    station.expect_nothing_else()
+
+
+def test_a_long_answer_comes_in_numbered_parts(station):
+    answer = " ".join(f"Marker {number} stands by the cairn." for number in range(1, 11))
+    station.model.will(answer)
+    station.say("Which way?")
+    first = station.expect_like(r"1/(\d) (.+)")
+    parts = [first[2], *(station.expect_like(rf"{n}/{first[1]} (.+)")[1] for n in range(2, int(first[1]) + 1))]
+    assert " ".join(parts) == answer
+    station.expect_nothing_else()
+
+
+def test_a_follow_up_waits_for_the_turn_and_gets_its_own_answer(station):
+    gate = Gate("First answer.")
+    station.model.will(gate, "Second answer.")
+    station.say("first question")
+    wait_for(gate.reached.is_set, "the model")
+    station.say("second question")
+    station.say("/ping")
+    station.expect_like(r".*\bqueue 1\b.*")
+    assert len(station.model.requests) == 1
+    gate.opened.set()
+    station.expect("First answer.")
+    station.expect("Second answer.")
+    assert station.model.heard("user")[-1] == "second question"
+    station.expect_nothing_else()
+
+
+def test_a_clarifying_question_becomes_the_reply(station):
+    question = {"question": "Which hut?", "choices": ["North", "South"]}
+    station.model.will(tool("clarify", **question, questions=[question]), "Which hut, north or south?")
+    station.say("Book the hut")
+    station.expect("Which hut, north or south?")
+    assert "with the question as your reply" in station.model.heard("tool")[-1]
+    station.ask("north", "Booked.")
+    station.expect_nothing_else()
+
+
+def test_the_person_is_told_that_the_model_failed(station):
+    station.model.will(*[401] * 10)
+    station.say("Anyone there?")
+    assert re.search(r"fail|error|reject|sign-in", station.whole_reply(), re.IGNORECASE)
+    station.expect_nothing_else()
+
+
+def test_streaming_progress_and_a_finished_job_do_not_displace_the_reply(make_station, hermes):
+    hermes.configure(streaming={"enabled": True}, display={"tool_progress": "all", "streaming": True})
+    station = make_station(hermes).start()
+    (hermes.folder / "route.pdf").touch()
+    answer = f"It is in {hermes.folder}/route.pdf now."
+    job = "until test -e finish; do sleep 0.2; done"
+    station.model.will(tool("terminal", said="Starting.", command=job, background=True, notify_on_complete=True))
+    station.ask("Make the map", "Started.")
+
+    gate = Gate(answer)
+    station.model.will(gate, "The job has finished.")
+    station.say("Where will it be?")
+    wait_for(gate.reached.is_set, "the model")
+    (hermes.folder / "finish").touch()
+    wait_for(lambda: "injecting" in hermes.log(), "Hermes to notice the job's end")
+    gate.opened.set()
+    station.expect(answer)
+    wait_for(lambda: "Background process" in station.model.heard("user")[-1], "the agent to hear of the job")
+    station.expect_nothing_else()
+
+
+def test_a_reply_too_long_for_the_protocol_is_cut_and_not_lost(make_station, hermes):
+    station = make_station(hermes)
+    station.set(max_chunks=1)
+    station.start().model.will(" ".join(f'"Ω{number}"' for number in range(120_000)))
+    station.say("Tell me everything")
+    station.expect_like(r'"Ω0" "Ω1" .+ /more \[cut\]')
+    station.expect_nothing_else()
+
+
+def test_a_turn_cut_off_by_a_restart_is_reported_and_the_next_is_answered(make_station, hermes):
+    station = make_station(hermes).start()
+    gate = Gate("Too late.")
+    station.model.will(gate)
+    station.say("Think hard")
+    wait_for(gate.reached.is_set, "the model")
+    hermes.stop()
+    station.start().expect_like(r"(?i).*interrupted.*")
+    station.ask("Still there?", "I am back.")
+    station.expect_nothing_else()
