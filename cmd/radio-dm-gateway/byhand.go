@@ -7,93 +7,147 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"os"
+	"os/exec"
 	"strings"
-	"time"
 	"unicode"
+	"unicode/utf16"
 
 	"radio-dm-gateway/internal/control"
 	"radio-dm-gateway/internal/gateway"
-	"radio-dm-gateway/internal/hermesconfig"
+	"radio-dm-gateway/internal/install"
+	"radio-dm-gateway/internal/link"
+	"radio-dm-gateway/internal/owner"
 	"radio-dm-gateway/internal/settings"
-	"radio-dm-gateway/rpc"
 )
 
 // folderFlag is embedded in each command that is run by hand.
 type folderFlag struct {
-	DataDir string `type:"path" placeholder:"DIR" help:"The data folder. By default, the plugin's in the Hermes home."`
+	DataDir string `type:"path" placeholder:"DIR" help:"The data folder. By default, the one that the host gives the gateway."`
 }
 
-func (f folderFlag) dir() (string, error) {
-	if f.DataDir != "" {
-		return f.DataDir, nil
+// place is where a command that is run by hand works.
+type place struct {
+	install install.Install
+	dir     string
+}
+
+func (f folderFlag) place() (place, error) {
+	found, err := install.Find()
+	if err != nil {
+		return place{}, err
 	}
-	home, err := hermesconfig.FindHome()
-	return home.DataDir(), err
+	return place{found, cmp.Or(f.DataDir, found.DataDir())}, nil
 }
 
-// hermesSettings are those that a gateway would get from Hermes.
-func hermesSettings() (settings.Settings, error) {
-	home, err := hermesconfig.FindHome()
+// settings are those that a gateway would get from the host.
+func (p place) settings() (settings.Settings, error) {
+	config, err := p.install.Read()
 	if err != nil {
 		return settings.Settings{}, err
 	}
-	config, err := home.Load()
-	if err != nil {
-		return settings.Settings{}, err
-	}
-	return config.Settings()
+	return config.Settings(nil)
 }
 
-// askPatience is how long a command waits for the gateway's answer.
-const askPatience = 30 * time.Second
+func (p place) console() owner.Console {
+	program := "radio-dm-gateway"
+	if _, err := exec.LookPath(program); err != nil {
+		program = p.install.Program()
+	}
+	return owner.Console{Out: os.Stdout, Program: program}
+}
+
+// plainly words an error for the terminal. It may hold text from the air, or recommend a command.
+func (p place) plainly(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, context.Canceled):
+		return errors.New("interrupted")
+	}
+	return errors.New(p.console().Spell(owner.Printable(strings.ReplaceAll(err.Error(), "\n", "; "))))
+}
+
+// ownSystem is for a gateway that a command runs itself. The command says what the log would.
+func ownSystem() gateway.System {
+	return gateway.System{Dial: link.Dial, Listen: control.Listen, Log: slog.New(slog.DiscardHandler), Version: version}
+}
+
+// withRadio joins the running gateway or, if there is none, opens the radio for as long as use takes.
+func (p place) withRadio(ctx context.Context, command string, use func(*owner.Session) error) error {
+	session, err := owner.Reach(ctx, p.dir)
+	if err != nil {
+		read, err := p.settings()
+		if errors.Is(err, settings.ErrNoURL) {
+			err = errors.New("no radio has been chosen yet. Run: radio-dm-gateway setup")
+		}
+		if err == nil {
+			session, err = owner.Borrow(ctx, ownSystem(), command, p.dir, read)
+		}
+		if err != nil {
+			return p.plainly(err)
+		}
+	}
+	defer session.Close(ctx)
+	return p.plainly(use(session))
+}
+
+// askRunning calls the gateway that serves the folder, which there must be.
+func askRunning[P, R any](ctx context.Context, p place, method control.Method[P, R], params P) (none R, _ error) {
+	session, err := owner.Reach(ctx, p.dir)
+	if err != nil {
+		return none, p.plainly(fmt.Errorf("%w for %s. To see why, run: radio-dm-gateway doctor", control.ErrNoGateway, p.dir))
+	}
+	defer session.Close(ctx)
+	result, err := owner.Ask(ctx, session, method, params)
+	return result, p.plainly(err)
+}
 
 // askFolder calls the gateway that serves the folder or, if none does, opens
 // the folder and answers the call itself.
 func askFolder[P, R any](ctx context.Context, folder folderFlag, method control.Method[P, R], params P) (none R, _ error) {
-	dir, err := folder.dir()
+	p, err := folder.place()
 	if err != nil {
 		return none, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, askPatience)
-	defer cancel()
-	conn, err := control.Dial(ctx, dir)
+	session, err := owner.Reach(ctx, p.dir)
 	if err != nil {
-		read, err := hermesSettings()
+		read, err := p.settings()
 		if err != nil && !errors.Is(err, settings.ErrNoURL) {
 			return none, err
 		}
 		log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-		offline, err := gateway.Offline(string(method), dir, read, log)
-		if err != nil {
+		if session, err = owner.Offline(string(method), p.dir, read, log); err != nil {
 			return none, err
 		}
-		defer offline.Close()
-		near, far := net.Pipe()
-		defer rpc.Open(far, offline.Methods(), log).Close()
-		conn = rpc.Open(near, nil, log)
 	}
-	defer conn.Close()
-	result, err := method.Call(ctx, conn, params)
-	if errors.Is(err, context.DeadlineExceeded) {
-		err = fmt.Errorf("the gateway for %s did not answer in %v", dir, askPatience)
-	}
-	return result, err
+	defer session.Close(ctx)
+	result, err := owner.Ask(ctx, session, method, params)
+	return result, p.plainly(err)
 }
 
 func printJSON(value any) error {
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	encoded, err := json.MarshalIndent(value, "", "  ")
+	if err == nil {
+		_, err = fmt.Println(escapeControls(string(encoded)))
+	}
+	return err
+}
+
+// escapeControls escapes what JSON lets through and a terminal would obey.
+func escapeControls(encoded string) string {
+	var out strings.Builder
+	for _, r := range encoded {
+		if r == '\n' || unicode.IsGraphic(r) {
+			out.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&out, `\u%04x`, unit)
+		}
+	}
+	return out.String()
 }
 
 // cell keeps text from the air inside its cell of a table, and out of the terminal's controls.
-func cell(text string) string {
-	return cmp.Or(strings.Map(func(r rune) rune {
-		if unicode.IsGraphic(r) {
-			return r
-		}
-		return unicode.ReplacementChar
-	}, text), "-")
-}
+func cell(text string) string { return cmp.Or(owner.Printable(text), "-") }

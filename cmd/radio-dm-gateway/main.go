@@ -18,6 +18,8 @@ const description = `Reach your own AI agent by direct message over a LoRa mesh 
 Examples:
 
   radio-dm-gateway demo                     try it with no radio and no agent
+  radio-dm-gateway setup                    from a radio to its first message
+  radio-dm-gateway doctor                   find out why there is no answer
   radio-dm-gateway nodes                    see who may talk to the agent
   radio-dm-gateway nodes trust '!aabbccdd'  let a node in
 
@@ -26,10 +28,16 @@ Under Hermes, each command is also "hermes radio-dm-gateway <command>".`
 type commandLine struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Demo  demoCommand  `cmd:"" help:"Try the gateway on a simulated mesh, with a stand-in for the agent."`
-	Nodes nodesCommand `cmd:"" help:"List, trust or forget nodes."`
-	Serve serveCommand `cmd:"" help:"Run the gateway for an agent's host."`
-	Sim   simCommand   `cmd:"" help:"Simulate a mesh, for a real host or client."`
+	Setup  setupCommand  `cmd:"" help:"Find the radio, write the settings and let your node in."`
+	Pair   pairCommand   `cmd:"" help:"Let a node in by a code that it sends."`
+	Doctor doctorCommand `cmd:"" help:"Say what is wrong, and how to mend it."`
+	Status statusCommand `cmd:"" help:"Show the link, the budget, the nodes and what was dropped."`
+	Pause  pauseCommand  `cmd:"" help:"Lend the radio to the phone app for a while."`
+	Advert advertCommand `cmd:"" help:"Announce a MeshCore radio, and print its contact link."`
+	Demo   demoCommand   `cmd:"" help:"Try the gateway on a simulated mesh, with a stand-in for the agent."`
+	Nodes  nodesCommand  `cmd:"" help:"List, trust or forget nodes."`
+	Serve  serveCommand  `cmd:"" help:"Run the gateway for an agent's host."`
+	Sim    simCommand    `cmd:"" help:"Simulate a mesh, for a real host or client."`
 }
 
 func main() {

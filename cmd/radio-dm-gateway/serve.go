@@ -27,10 +27,11 @@ func (*serveCommand) Run(ctx context.Context) error {
 	stderr := rpc.NewSpool(os.Stderr)
 	defer stderr.Flush()
 	serve.Run(ctx, rpc.Pipe(os.Stdin, os.Stdout), gateway.System{
-		Getenv: settings.Getenv,
-		Dial:   link.Dial,
-		Listen: control.Listen,
-		Log:    slog.New(slog.NewTextHandler(stderr, nil)),
+		Getenv:  settings.Getenv,
+		Dial:    link.Dial,
+		Listen:  control.Listen,
+		Version: version,
+		Log:     slog.New(slog.NewTextHandler(stderr, nil)),
 	})
 	return nil
 }

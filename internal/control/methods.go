@@ -15,7 +15,8 @@ import (
 type Gateway struct {
 	Rules *adapter.Gateway
 	// Link is nil where a command has opened the folder by itself.
-	Link *link.Link
+	Link    *link.Link
+	Process Process
 }
 
 // Status is the gateway and its link at one moment.
@@ -105,6 +106,7 @@ func (g Gateway) Methods() rpc.Methods {
 		g.Link.Pause(p.Duration)
 		return g.Link.State(), nil
 	})
+	g.addInspection(all)
 	return all
 }
 

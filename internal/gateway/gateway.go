@@ -23,6 +23,8 @@ type System struct {
 	// Listen opens the control socket in a folder. If it is nil there is none.
 	Listen func(dir string) (net.Listener, error)
 	Log    *slog.Logger
+	// Version is the binary's.
+	Version string
 }
 
 // ReadSettings reads a host's block, and logs what the owner should hear of it.
@@ -84,7 +86,8 @@ func open(options Options) (*Gateway, error) {
 	if err != nil {
 		return nil, errors.Join(err, folder.Close())
 	}
-	return &Gateway{Gateway: control.Gateway{Rules: rules}, folder: folder, stopSocket: func() {}}, nil
+	process := control.Process{Command: options.Command, Version: options.Version, Settings: control.Summarize(options.Settings)}
+	return &Gateway{Gateway: control.Gateway{Rules: rules, Process: process}, folder: folder, stopSocket: func() {}}, nil
 }
 
 type linkError struct{ error }

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/internal/control"
+	"radio-dm-gateway/internal/owner"
+	"radio-dm-gateway/rpc"
+)
+
+// dropsShown is how many of the latest drops are explained.
+const dropsShown = 5
+
+type statusCommand struct {
+	folderFlag
+	JSON bool `help:"Print JSON."`
+}
+
+func (*statusCommand) Help() string {
+	return `It asks the running gateway and never opens the radio. It exits 1 if none is running. Counts start when the gateway does.`
+}
+
+func (c *statusCommand) Run(ctx context.Context) error {
+	p, err := c.place()
+	if err != nil {
+		return err
+	}
+	now, err := askRunning(ctx, p, control.Inspect, rpc.Empty{})
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return printJSON(now)
+	}
+	return printStatus(p.console(), now)
+}
+
+func printStatus(console owner.Console, now control.Inspection) error {
+	console.Say("Link     %s", owner.DescribeLink(now))
+	console.Say("Radio    %s", owner.Describe(now.Radio))
+	console.Say("Budget   %s delivery; in the last hour, %s", now.Delivery, describeBudget(now.Budget))
+	if now.Process.Command != "serve" {
+		console.Say("Agent    none: the %s command has the radio", now.Process.Command)
+	}
+	if now.Pairing.State == adapter.PairingOpen {
+		console.Say("Pairing  open until %s", now.Pairing.Until.Local().Format(time.TimeOnly))
+	}
+	console.Say("Dropped  %s", describeDrops(now.Drops))
+	if err := printNodes(console, now); err != nil {
+		return err
+	}
+	if len(now.RecentDrops) > 0 {
+		console.Say("\nThe latest direct messages that were dropped:")
+	}
+	for _, drop := range now.RecentDrops[max(0, len(now.RecentDrops)-dropsShown):] {
+		console.Say("  %s, from %s: %s", ago(drop.At), drop.Node, drop.Why)
+	}
+	console.Findings(now.Faults)
+	return nil
+}
+
+func printNodes(console owner.Console, now control.Inspection) error {
+	allowed := slices.DeleteFunc(slices.Clone(now.Nodes), func(node adapter.NodeStatus) bool { return !node.Allowed })
+	if len(allowed) == 0 {
+		console.Say("\nNo node is allowed yet. Run: radio-dm-gateway pair")
+		return nil
+	}
+	table := tabwriter.NewWriter(console.Out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\nNODE\tSTATE\tLAST MESSAGE\tWAITING\tUNSENT\tDELIVERED\tNAME")
+	for _, node := range allowed {
+		rate := "-"
+		if node.Sent > 0 {
+			rate = fmt.Sprintf("%d/%d (%d%%)", node.Delivered, node.Sent, 100*node.Delivered/node.Sent)
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%s\t%s\n", node.ID, node.State, ago(node.LastContact), node.Waiting, node.Unsent, rate, cell(now.Known[node.ID].Name))
+	}
+	return table.Flush()
+}
+
+func describeBudget(budget adapter.BudgetStatus) string {
+	packets, air := fmt.Sprint(budget.PacketsUsed), fmt.Sprintf("%.1f", budget.AirUsed)
+	if budget.PacketLimit > 0 {
+		packets += fmt.Sprintf(" of %d", budget.PacketLimit)
+	}
+	if budget.AirLimit > 0 {
+		air += fmt.Sprintf(" of %.1f", budget.AirLimit)
+	}
+	return fmt.Sprintf("%s packets and %s s on air", packets, air)
+}
+
+func describeDrops(counts map[string]int) string {
+	if len(counts) == 0 {
+		return "nothing"
+	}
+	var causes []string
+	for _, cause := range slices.Sorted(maps.Keys(counts)) {
+		causes = append(causes, fmt.Sprintf("%s %d", cause, counts[cause]))
+	}
+	return strings.Join(causes, ", ")
+}

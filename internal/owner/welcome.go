@@ -1,0 +1,128 @@
+package owner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/internal/control"
+	"radio-dm-gateway/meshcore"
+	"radio-dm-gateway/radio"
+	"radio-dm-gateway/rpc"
+)
+
+// ErrNobodyCame says that the wait for a node ran out.
+var ErrNobodyCame = errors.New("no message was accepted")
+
+// Pair shows a code, and waits at most that long for the node that sends it.
+func (s *Session) Pair(ctx context.Context, console Console, patience time.Duration) (radio.Contact, error) {
+	now, err := s.Inspect(ctx)
+	if err != nil {
+		return radio.Contact{}, err
+	}
+	if !now.Up {
+		return radio.Contact{}, errors.New("the gateway has no link to its radio just now. To see why, run: radio-dm-gateway doctor")
+	}
+	window, err := Ask(ctx, s, control.Pair, rpc.Empty{})
+	if err != nil {
+		return radio.Contact{}, err
+	}
+	patience = min(patience, time.Until(window.Until)).Round(time.Second)
+	console.Say("From the radio that you will carry, send this code as a direct message to %s:\n\n    %s\n", addressee(now.Radio), window.Code)
+	console.Say("It works once, until %s. Whoever sends it can use your agent. Ctrl-C cancels it.", time.Now().Add(patience).Format("15:04"))
+	hintAtAdverts(console, now.Radio)
+
+	replaced := false
+	paired, err := s.watch(ctx, console, patience, true, func(now control.Inspection) (radio.Contact, error) {
+		switch replaced = !now.Pairing.Until.Equal(window.Until); {
+		case replaced:
+			return radio.Contact{}, errors.New("another pair command has replaced this code")
+		case now.Pairing.State == adapter.PairingFailed:
+			return radio.Contact{}, fmt.Errorf("pairing is closed: %s For a new code, run: radio-dm-gateway pair", now.Pairing.Why)
+		}
+		return now.Pairing.Paired, nil
+	})
+	if err != nil {
+		if !replaced {
+			_, _ = Ask(context.WithoutCancel(ctx), s, control.CancelPairing, rpc.Empty{})
+		}
+		return paired, err
+	}
+	console.Say("Paired: %s is allowed, with the key %s", paired.ID, paired.Key)
+	return paired, nil
+}
+
+// AwaitMessage waits at most that long for a message from an allowed node.
+func (s *Session) AwaitMessage(ctx context.Context, console Console, patience time.Duration) (radio.Contact, error) {
+	now, err := s.Inspect(ctx)
+	if err != nil {
+		return radio.Contact{}, err
+	}
+	console.Say("From an allowed radio, send any direct message to %s. Waiting until %s; Ctrl-C stops.", addressee(now.Radio), time.Now().Add(patience).Format("15:04"))
+	hintAtAdverts(console, now.Radio)
+	sender, err := s.watch(ctx, console, patience, false, func(now control.Inspection) (radio.Contact, error) {
+		for _, node := range now.Nodes {
+			dropped := slices.ContainsFunc(now.RecentDrops, func(drop adapter.Drop) bool {
+				return drop.Node == node.ID && !drop.At.Before(node.LastContact)
+			})
+			// A message that will not be run is listed as dropped a moment after it arrives.
+			if node.LastContact.After(s.Since) && time.Since(node.LastContact) > time.Second && !dropped {
+				return node.Contact, nil
+			}
+		}
+		return radio.Contact{}, nil
+	})
+	if err == nil {
+		console.Say("It works: a message from %s was accepted. Its key is %s", sender.ID, sender.Key)
+	}
+	return sender, err
+}
+
+func addressee(base radio.Info) string { return fmt.Sprintf("%q (%s)", base.Name, base.Self) }
+
+func hintAtAdverts(console Console, base radio.Info) {
+	if base.Family == meshcore.Driver.Name {
+		console.Say("Each radio must have heard the other's advert. Send one from your app and, in another terminal, run: radio-dm-gateway advert")
+	}
+}
+
+// watch tells of each drop and of the link until arrived names a node or fails.
+func (s *Session) watch(ctx context.Context, console Console, patience time.Duration, pairing bool,
+	arrived func(control.Inspection) (radio.Contact, error),
+) (radio.Contact, error) {
+	told, up := s.Since, true
+	for start := time.Now(); ; time.Sleep(pollEvery) {
+		now, err := s.Inspect(ctx)
+		if err != nil {
+			return radio.Contact{}, err
+		}
+		for _, drop := range now.RecentDrops[firstAfter(now.RecentDrops, told):] {
+			if told = drop.At; pairing && drop.Cause == "not_allowed" {
+				drop.Why = "It was not the code."
+			}
+			console.Say("Dropped a message from %s (%s): %s", drop.Node, drop.Cause, drop.Why)
+		}
+		if up && !now.Up {
+			console.Say("The link to the radio is down, and is being tried again. %s", now.Link.LastError)
+		} else if now.Up && !up {
+			console.Say("The link is back.")
+		}
+		up = now.Up
+		if node, err := arrived(now); err != nil || node.ID != "" {
+			return node, err
+		}
+		if time.Since(start) >= patience {
+			return radio.Contact{}, fmt.Errorf("%w in %v. Check that it was a direct message, not one to a channel, and that both radios have the same region and preset", ErrNobodyCame, patience)
+		}
+	}
+}
+
+func firstAfter(drops []adapter.Drop, moment time.Time) int {
+	if i := slices.IndexFunc(drops, func(drop adapter.Drop) bool { return drop.At.After(moment) }); i >= 0 {
+		return i
+	}
+	return len(drops)
+}
