@@ -76,7 +76,10 @@ def test_an_approval_dies_with_the_child(station, victim):
     child.kill()
     wait_for(lambda: station.hermes.child() not in (None, child), "a new child")
     station.hermes.wait_until("connected")
-    assert ["BLOCKED" in result or "Not run" in result for result in station.model.heard("tool")] == [True, True]
+    wait_for(lambda: len(station.model.heard("tool")) == 2, "the orphaned turn to try again")
+    asked, unasked = station.model.heard("tool")
+    assert "BLOCKED" in asked
+    assert "could not be asked" in unasked
     if station.delivery == "confirmed":
         station.expect_like(r"(?i).*interrupted.*")
 

@@ -97,3 +97,21 @@ def test_a_turn_cut_off_by_a_restart_is_reported_and_the_next_is_answered(make_s
     station.start().expect_like(r"(?i).*interrupted.*")
     station.ask("Still there?", "I am back.")
     station.expect_nothing_else()
+
+
+def test_the_person_is_told_when_hermes_itself_fails_in_a_turn(make_station, hermes):
+    hermes.add_plugin(
+        """
+        from gateway.platforms.base import BasePlatformAdapter
+
+        async def fail(event):
+            raise RuntimeError("a fault in Hermes")
+
+        def register(ctx):
+            BasePlatformAdapter.set_message_handler = lambda adapter, _: setattr(adapter, "_message_handler", fail)
+        """
+    )
+    station = make_station(hermes).start()
+    station.say("Anyone there?")
+    station.expect_like(r"The agent failed\..*")
+    station.expect_nothing_else()
