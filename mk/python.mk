@@ -4,7 +4,7 @@ VENV := $(TOOLS)/venv
 # Depend on this to use the environment. It is named after the requirements, so a change to them redoes it.
 VENV_READY := $(VENV)/installed-$(firstword $(shell cksum tests/requirements.txt))
 # The tests spend most of their time waiting out the radio's gaps, so there are more workers than cores.
-PYTEST_ARGS ?= --numprocesses 6 tests
+PYTEST_ARGS ?= --numprocesses 8 tests
 
 .PHONY: venv test-python lint-python
 venv: $(VENV_READY)
