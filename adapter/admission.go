@@ -154,7 +154,7 @@ func (g *Gateway) heard(packet radio.Heard) bool {
 	if p == nil {
 		return false
 	}
-	if !packet.Announced.IsZero() && packet.Announced != p.key() {
+	if !packet.Announced.IsZero() && !p.key().IsZero() && packet.Announced != p.key() {
 		p.offered = packet.Announced
 	}
 	g.nodeMayBeBack(p)
