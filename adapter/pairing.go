@@ -38,9 +38,16 @@ type Pairing struct {
 type pairing struct {
 	Pairing
 	// code is empty once it has been used or has lapsed.
-	code    string
-	guesses int
-	expiry  alarm
+	code string
+	// wrong and right are the packets tried, which a radio that hears no acknowledgement sends again.
+	wrong  map[guess]bool
+	right  guess
+	expiry alarm
+}
+
+type guess struct {
+	from radio.NodeID
+	id   uint64
 }
 
 // Pair opens a window, in place of any other. The first node to send the code
@@ -50,7 +57,7 @@ func (g *Gateway) Pair() (code string, until time.Time, err error) {
 	code, until = fmt.Sprintf("%08d", number), time.Now().Add(pairingWindow)
 	open := g.do(func() {
 		g.pairing.Pairing = Pairing{State: PairingOpen, Until: until}
-		g.pairing.code, g.pairing.guesses = code, 0
+		g.pairing.code, g.pairing.wrong = code, map[guess]bool{}
 		g.set(&g.pairing.expiry, pairingWindow, func() { g.endPairing(PairingExpired, "") })
 	})
 	if !open {
@@ -75,19 +82,21 @@ func (g *Gateway) endPairing(state, why string) {
 
 // tryPairing reports whether a proved message was the code. Wrong guesses get no answer.
 func (g *Gateway) tryPairing(packet radio.Message, text string, alreadyAllowed bool) bool {
+	tried := guess{packet.From, packet.ID}
 	if g.pairing.code == "" || packet.Reaction {
-		return false
+		return tried == g.pairing.right
 	}
-	guess := strings.NewReplacer(" ", "", "-", "", ".", "").Replace(text)
-	if subtle.ConstantTimeCompare([]byte(guess), []byte(g.pairing.code)) == 0 {
+	digits := strings.NewReplacer(" ", "", "-", "", ".", "").Replace(text)
+	if subtle.ConstantTimeCompare([]byte(digits), []byte(g.pairing.code)) == 0 {
 		if !alreadyAllowed {
-			if g.pairing.guesses++; g.pairing.guesses >= pairingGuesses {
+			if g.pairing.wrong[tried] = true; len(g.pairing.wrong) >= pairingGuesses {
 				g.endPairing(PairingFailed, fmt.Sprintf("%d messages had the wrong code, the last from %s.", pairingGuesses, packet.From))
 			}
 		}
 		return false
 	}
 
+	g.pairing.right = tried
 	g.endPairing(PairingOpen, "")
 	g.calls.Go(func() {
 		err := g.changePin(packet.From, func(p *peer) (pin, error) { return g.trusting(p, packet.Key) })
