@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// diskPatience is how long a message waits for a save before the disk counts as failed.
+	// diskPatience is how long one call may take before the disk counts as failed.
 	diskPatience = 3 * time.Second
 	// diskRetry spaces the tries at what could not be saved.
 	diskRetry = time.Minute
@@ -21,9 +21,10 @@ var errSlowDisk = errors.New("the disk does not answer")
 type disk struct {
 	store Store
 	jobs  []*diskJob
-	// idle is closed when the jobs run out; nil while there are none.
-	idle chan struct{}
-	// stuck says that a caller has given up on the job that is running.
+	// working says that a goroutine is taking the jobs, and running is the one in its hands.
+	working bool
+	running *diskJob
+	// stuck says that the running job has taken too long, and nobody waits any more.
 	stuck bool
 	// failed holds each document whose last save failed.
 	failed map[string]*diskJob
@@ -35,11 +36,11 @@ type diskJob struct {
 	name string
 	// prepare runs inside the state, just before the call that it returns.
 	prepare func() (call func() error)
+	started time.Time
 	err     error
 	// waiters run inside the state, unless the gateway has closed; finally runs even then.
-	waiters  []func(error)
-	finally  []func()
-	patience alarm
+	waiters []func(error)
+	finally []func()
 }
 
 // always runs done once the job has ended or been given up on.
@@ -81,38 +82,57 @@ func (g *Gateway) submit(name string, then func(error), prepare func() func() er
 	if then != nil {
 		job.waiters = append(job.waiters, then)
 	}
-	if job.patience.timer == nil {
-		wait := diskPatience
-		if d.stuck {
-			wait = 0
-		}
-		g.set(&job.patience, wait, func() {
-			g.changeDisk(func() { d.stuck = true })
-			g.release(job, errSlowDisk)
-		})
+	if d.stuck {
+		go g.giveUpIfStuck()
 	}
-	if d.idle == nil {
-		d.idle = make(chan struct{})
+	if !d.working {
+		d.working = true
 		go g.work()
 	}
 	return job
 }
 
-// work outlives Close if the disk is stuck, which is why nothing waits for it without a limit.
+// giveUpIfStuck lets everyone go on without the disk. One that is only slow is waited for.
+func (g *Gateway) giveUpIfStuck() {
+	d := &g.disk
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if d.running == nil || time.Since(d.running.started) < diskPatience {
+		return
+	}
+	g.changeDisk(func() { d.stuck = true })
+	for _, job := range append([]*diskJob{d.running}, d.jobs...) {
+		g.release(job, errSlowDisk)
+	}
+	if !g.closed {
+		g.schedule()
+	}
+}
+
+// flush returns a channel that is closed once the jobs so far have ended or been given up on.
+func (g *Gateway) flush() <-chan struct{} {
+	flushed := make(chan struct{})
+	g.submit("", nil, func() func() error { return func() error { return nil } }).always(func() { close(flushed) })
+	return flushed
+}
+
+// work outlives Close if the disk is stuck.
 func (g *Gateway) work() {
 	d := &g.disk
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for len(d.jobs) > 0 {
 		job := d.jobs[0]
-		d.jobs = d.jobs[1:]
+		d.jobs, d.running, job.started = d.jobs[1:], job, time.Now()
 		call := job.prepare()
 		g.mu.Unlock()
+		patience := time.AfterFunc(diskPatience, g.giveUpIfStuck)
 		err := call()
+		patience.Stop()
 		g.mu.Lock()
 
 		g.changeDisk(func() {
-			d.stuck, job.err = false, err
+			d.running, d.stuck, job.err = nil, false, err
 			if delete(d.failed, job.name); err != nil && job.name != "" {
 				d.failed[job.name] = job
 			}
@@ -123,8 +143,7 @@ func (g *Gateway) work() {
 			g.schedule()
 		}
 	}
-	close(d.idle)
-	d.idle = nil
+	d.working = false
 }
 
 // retryFailed tries again what could not be saved: now if the disk seems well, else in a while.
@@ -146,7 +165,6 @@ func (g *Gateway) retryFailed(now bool) {
 }
 
 func (g *Gateway) release(job *diskJob, err error) {
-	job.patience.stop()
 	waiters, finally := job.waiters, job.finally
 	job.waiters, job.finally = nil, nil
 	for _, waiter := range waiters {

@@ -188,17 +188,12 @@ func (g *Gateway) Close() {
 	g.closed = true
 	g.air.wake.stop()
 	g.cancel()
-	writing, flushed := g.air.writing, g.disk.idle
+	writing, flushed := g.air.writing, g.flush()
 	g.mu.Unlock()
 
 	if writing != nil {
 		writing.conn.Close()
 	}
 	g.calls.Wait()
-	if flushed != nil {
-		select {
-		case <-flushed:
-		case <-time.After(diskPatience):
-		}
-	}
+	<-flushed
 }
