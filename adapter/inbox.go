@@ -95,6 +95,8 @@ func (g *Gateway) settlePin(p *peer, saveErr error) {
 		return
 	}
 	p.pin.Key = radio.Key{}
+	// A write that was given up on may still finish.
+	g.savePins(nil)
 	for _, m := range p.inbox {
 		m.dropped = dropUnpinned
 	}
