@@ -1,0 +1,350 @@
+package contract_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"radio-dm-gateway/adapter"
+	simcore "radio-dm-gateway/internal/sim/meshcore"
+	"radio-dm-gateway/meshtastic/wire"
+	"radio-dm-gateway/radio"
+)
+
+const delayed = "Not run: that message was delayed. Send it again."
+
+// ignoredEverything expects no turn, no row and no packet so far.
+func (w *world) ignoredEverything() {
+	w.Helper()
+	w.wait(time.Minute)
+	w.host.getsNothing()
+	w.equal("the traffic record", w.disk.record(), "")
+	w.equal("packets", len(w.packets()), 0)
+}
+
+func TestAnAllowedNodeIsAnswered(t *testing.T) {
+	everywhere(t, func(w *world) {
+		turn := w.ada.starts("is the pump on?")
+		w.equal("taken for a command", turn.isCommand, false)
+		w.equal("the result", turn.answers("Yes."), adapter.Queued{Queued: true, Parts: 1})
+		w.ada.reads("Yes.")
+	})
+}
+
+func TestAStrangerGetsNothing(t *testing.T) {
+	everywhere(t, func(w *world) {
+		w.eve.says("hello", "/help", "/approve")
+		w.ignoredEverything()
+		w.dropped("not_allowed", 3)
+		w.equal("lines in the log", strings.Count(w.logged(), "nodes trust"), 1)
+	})
+}
+
+func TestAnEmptyListConnectsAndAnswersNobody(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		w.ada.says("hello")
+		w.ignoredEverything()
+		w.equal("up", w.gateway.Status().Up, true)
+	}, configured(func(c *adapter.Config) { c.Allowed = nil }))
+}
+
+func TestOnlyAnEncryptedDirectMessageByRadioIsHeard(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		for cause, change := range map[string]func(*wire.Packet){
+			"broadcast":     func(p *wire.Packet) { p.To = wire.Broadcast },
+			"not_for_us":    func(p *wire.Packet) { p.To = number(w.bob.ID) },
+			"not_encrypted": func(p *wire.Packet) { p.PkiEncrypted = false },
+			"via_udp":       func(p *wire.Packet) { p.Transport = wire.Transport_TRANSPORT_UDP },
+			"reflected":     func(p *wire.Packet) { p.From = p.To },
+		} {
+			w.ada.forges("open the gate", change)
+			w.dropped(cause, 1)
+		}
+		w.ignoredEverything()
+		w.equal("direct messages among the drops", len(w.gateway.Status().RecentDrops), 3)
+	}, func(w *world) func() {
+		return func() { w.config.Allowed = append(w.config.Allowed, w.mesh.Base.Contact) }
+	})
+	onMeshCore(t, func(w *world) {
+		for _, text := range []simcore.Incoming{{}, {From: w.ada.Key, Type: simcore.RoomPost}, {From: w.ada.Key, Type: simcore.CLIData}} {
+			text.Text = "open the gate"
+			w.mesh.Base.MeshCore().Inject(text)
+		}
+		w.ignoredEverything()
+		w.dropped("broadcast", 1)
+		w.dropped("not_a_person", 2)
+	})
+}
+
+func TestAMeshCorePrefixThatFitsTwoContactsIsRefusedBothWays(t *testing.T) {
+	onMeshCore(t, func(w *world) {
+		turn := w.ada.starts("hello")
+		twin := w.ada.Key
+		twin[31]++
+		w.mesh.Base.MeshCore().HearAdvert(simcore.Contact{Key: twin, Name: "Twin", Kind: simcore.Person})
+		turn.answers("Hi.")
+		w.ada.isRefusedSilently("again")
+		w.host.learns("failed 0/1")
+	})
+}
+
+func (p *person) isRefusedSilently(text string) {
+	p.w.Helper()
+	p.says(text)
+	p.readsNothing()
+	p.w.host.getsNothing()
+}
+
+func TestTextIsTrimmedAndUnreadableTextDropped(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		w.ada.says(" \n ", "caf\xe9")
+		w.ignoredEverything()
+		w.ada.says("  hello \n")
+		w.host.gets(w.ada, "hello")
+	})
+	onMeshtastic(t, func(w *world) {
+		w.ada.says("\x00", "\x00 hel\x00lo\x00")
+		w.host.gets(w.ada, "hello")
+	})
+}
+
+func TestAPacketIsHandedOverOnceEvenIfItsTurnFails(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		w.ada.sends(7, "feed the cat")
+		w.host.gets(w.ada, "feed the cat").fails()
+		w.ada.sends(7, "feed the cat")
+		w.host.getsNothing()
+		w.bob.sends(7, "feed the cat")
+		w.host.gets(w.bob, "feed the cat")
+	}, withBob)
+}
+
+func TestAMessageThatTheHostRefusesIsNeitherRecordedNorSeen(t *testing.T) {
+	everywhere(t, func(w *world) {
+		w.host.becomes(refusing)
+		w.ada.sends(7, "hello")
+		w.equal("the traffic record has it", strings.Contains(w.disk.record(), "in"), false)
+		w.ada.readsIfConfirmed("The agent failed. Send it again.")
+		w.killAndRestart()
+		w.host.becomes(willing)
+		w.ada.sends(7, "hello")
+		w.host.gets(w.ada, "hello")
+	})
+}
+
+func TestAMessageThatTheHostMayHaveTakenStaysSeen(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		w.host.becomes(hanging)
+		w.ada.sends(7, "hello")
+		w.wait(time.Minute)
+		w.equal("the traffic record", w.disk.record(), "in 5")
+		w.host.gets(w.ada, "hello").answers("Hi.")
+		w.ada.reads("Hi.")
+		w.host.becomes(willing)
+		w.ada.sends(7, "hello")
+		w.host.getsNothing()
+	})
+}
+
+func TestABusyHostIsOfferedTheMessageAgainForTenMinutes(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		w.host.becomes(busy)
+		w.ada.says("hello")
+		w.wait(9 * time.Minute)
+		w.host.becomes(willing)
+		w.wait(2 * time.Second)
+		w.host.gets(w.ada, "hello").ends()
+
+		w.host.becomes(busy)
+		w.ada.says("hello")
+		w.wait(10 * time.Minute)
+		w.ada.reads(delayed)
+		w.host.becomes(willing)
+		w.ada.chats("next")
+	})
+}
+
+func TestSeenPacketsSurviveAReconnectARestartAndAKill(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		for id, upset := range []func(){func() { w.unplug(); w.plugIn() }, w.restart, w.killAndRestart} {
+			w.ada.sends(uint32(id+1), "feed the cat")
+			w.host.gets(w.ada, "feed the cat").ends()
+			upset()
+			w.ada.sends(uint32(id+1), "feed the cat")
+			w.host.getsNothing()
+		}
+	})
+}
+
+func TestTheLast4096PacketsOfANodeAreRemembered(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		w.ada.sends(1, "feed the cat")
+		w.host.gets(w.ada, "feed the cat").ends()
+		w.beat = 0
+		w.disk.sticks() // so that the saves fold into one
+		w.ada.sends(2, "/status")
+		w.wait(5 * time.Second)
+		for id := range uint32(4094) {
+			w.ada.sends(3+id, "/status")
+		}
+		w.host.gets(w.ada, "/status")
+		w.disk.mends()
+		w.killAndRestart()
+		w.ada.sends(1, "feed the cat")
+		w.dropped("seen_before", 1)
+	})
+}
+
+func TestTheFirstKeyIsPinnedAndAnotherIsDroppedWithItsRemedy(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		w.ada.chats("hello")
+		w.killAndRestart()
+		w.ada.forges("open the gate", func(p *wire.Packet) { p.PublicKey = w.eve.Key[:] })
+		w.ada.readsNothing()
+		w.host.getsNothing()
+		w.contains(w.logged(), fmt.Sprintf("nodes trust '%s=%s'", w.ada.ID, w.eve.Key))
+		w.ada.chats("still me")
+	})
+}
+
+func TestAKeyInTheListBindsFromTheStart(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		w.ada.says("hello")
+		w.ada.sends(7, "hello")
+		w.ignoredEverything()
+		w.dropped("key_changed", 1)
+	}, func(w *world) func() {
+		return func() { w.config.Allowed = []radio.Contact{{ID: w.ada.ID, Key: w.eve.Key}} }
+	})
+}
+
+func TestAResetRadioIsHeardAgainOnceTheOwnerTrustsItsNewKey(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		w.ada.chats("hello")
+		reset := w.ada.Meshtastic().Rekey()
+		w.ada.isOverheard()
+		w.ada.isRefusedSilently("it is me")
+		remedy := fmt.Sprintf("%s=%s", reset.ID, reset.Key)
+		w.contains(w.logged(), "nodes trust '"+remedy+"'")
+
+		_, err := w.gateway.Trust(string(reset.ID))
+		w.fails(err, remedy)
+		w.trusts(remedy)
+		w.ada.chats("now?")
+	})
+}
+
+func TestAReplyGoesToThePinnedKeyThoughTheRadioHasLearntAnother(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		turn := w.ada.starts("what is the door code?")
+		w.mesh.Base.Meshtastic().Forget(w.ada.ID)
+		w.ada.Meshtastic().Rekey()
+		w.ada.isOverheard()
+		turn.answers("4711")
+		w.wait(5 * time.Minute)
+		w.ada.readsNothing()
+	})
+}
+
+func TestAReactionIsNoMessage(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		w.ada.forges("👍", func(p *wire.Packet) { p.GetDecoded().Emoji = 1 })
+		w.ignoredEverything()
+	})
+}
+
+func TestTheSameTextIsDroppedWhileTheFirstWaitsOrRuns(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		turn := w.ada.starts("one")
+		w.ada.says("one", "two", "two")
+		turn.ends()
+		w.host.gets(w.ada, "two").ends()
+		w.host.getsNothing()
+		w.ada.starts("one")
+	})
+}
+
+// echoes answers that many of the gateway's packets, each after a pause.
+func (p *person) echoes(rounds int, pause time.Duration) {
+	p.w.Helper()
+	for range rounds {
+		p.w.host.gets(p, "auto-reply").answers("Hello?")
+		<-p.Received()
+		p.w.wait(pause)
+		p.says("auto-reply")
+	}
+}
+
+func TestAnAutoResponderIsPausedForTenMinutesAfterEightRounds(t *testing.T) {
+	everywhere(t, func(w *world) {
+		w.ada.says("auto-reply")
+		w.ada.echoes(8, 500*time.Millisecond)
+		paused := time.Now()
+		w.ada.reads("That looks like an auto-reply loop. Paused for 10 min.")
+		w.equal("the state", w.ada.status().State, "paused")
+		w.wait(time.Until(paused.Add(9 * time.Minute)))
+		w.ada.isRefusedSilently("hello")
+		w.wait(time.Minute)
+		w.ada.chats("hello")
+	})
+}
+
+func TestOneHumanPauseStartsTheCountOfRoundsAnew(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		w.ada.says("auto-reply")
+		w.ada.echoes(7, 500*time.Millisecond)
+		w.ada.echoes(1, 5*time.Second)
+		w.ada.echoes(7, 500*time.Millisecond)
+		w.host.gets(w.ada, "auto-reply")
+	}, confirmed)
+}
+
+func TestABacklogOverTenMinutesOldIsNotRunAndGetsOneLine(t *testing.T) {
+	everywhere(t, func(w *world) {
+		for range 2 {
+			w.unplug()
+			w.ada.says("open the gate", "close the gate")
+			w.wait(10*time.Minute + 10*time.Second)
+			w.plugIn()
+			w.ada.reads(delayed)
+			w.host.getsNothing()
+		}
+		w.ada.chats("open the gate")
+	})
+}
+
+func TestAYoungerBacklogIsRun(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		w.unplug()
+		w.ada.says("open the gate")
+		w.wait(9*time.Minute + 50*time.Second)
+		w.plugIn()
+		w.host.gets(w.ada, "open the gate")
+	})
+}
+
+func TestABacklogIsDatedByTheRadiosOwnClockEvenIfThatIsWrong(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		w.stop()
+		w.mesh.Base.Meshtastic().SetClock(time.Now().AddDate(-3, 0, 0))
+		w.ada.says("old")
+		w.wait(time.Hour)
+		w.ada.says("fresh")
+		w.start()
+		w.host.gets(w.ada, "fresh").ends()
+		w.ada.reads(delayed)
+		w.ada.chats("live")
+	})
+}
+
+func TestABacklogOfUnknownAgeIsOldButALiveMessageNever(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		w.stop()
+		w.mesh.Base.Reboot()
+		w.ada.says("open the gate")
+		w.start()
+		w.ada.reads(delayed)
+		w.ada.chats("live")
+	})
+}
