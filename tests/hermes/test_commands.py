@@ -6,7 +6,7 @@ from support.model import Gate, tool
 
 def confirm(station, command, warning):
     station.say(command)
-    approval = station.expect_like(rf"{warning}\. (/approve(?: \d\d)?) or /cancel\. always refused\.")[1]
+    approval = station.expect_like(rf"{warning}\. (/approve(?: \d+)?) or /cancel\. always refused\.")[1]
     station.say(approval)
 
 

@@ -63,9 +63,8 @@ class Station:
 
     def expect_question(self, command):
         """Return the answer that approves it, which has the question's code if there is one."""
-        return self.expect_like(rf"Reply (/approve(?: \d\d)?) or /deny \(once only\)\. Run: {re.escape(command)} — .+")[
-            1
-        ]
+        question = rf"Reply (/approve(?: \d+)?) or /deny \(once only\)\. Run: {re.escape(command)} — .+"
+        return self.expect_like(question)[1]
 
     def whole_reply(self):
         first = self.next_text()
