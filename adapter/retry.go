@@ -11,19 +11,22 @@ import (
 const (
 	// roundTrips is how long a packet has the path to itself.
 	roundTrips = 1.2
-	// After silentPackets with no acknowledgement, each next one waits a pause that doubles.
-	silentPackets = 6
+	// After deadPathTransmissions with no acknowledgement the radio looks for another
+	// route. Limits count transmissions, since only some firmware repeats a packet by itself.
+	deadPathTransmissions = 6
+	// After searchPackets more, each next one waits a pause that doubles.
+	searchPackets = 4
 	firstPause    = 10 * time.Second
 	longestPause  = time.Minute
-	// A round ends after triesLimit packets of one part, or roundLimit. Then the node is away.
-	triesLimit = 12
-	roundLimit = 10 * time.Minute
+	// A round ends after roundTransmissions of one part, or roundLimit. Then the node is away.
+	roundTransmissions = 36
+	roundLimit         = 10 * time.Minute
 	// A node that was only overheard gets probePackets, ever more rarely: it may be heard and not hear.
 	probePackets     = 3
 	firstProbeWait   = time.Minute
 	longestProbeWait = time.Hour
-	// deadPathPackets with no acknowledgement make the radio look for another route.
-	deadPathPackets = 2
+	// A node that has missed quietPackets holds up the others only while our own radio is busy with it.
+	quietPackets = 2
 	// radioPause follows a packet that our own radio would not take.
 	radioPause = 10 * time.Second
 	// keyExchange is time for the peer to get the key that our radio announces at most once a minute.
@@ -48,7 +51,22 @@ type path struct {
 	toldBudget time.Time
 }
 
-func (p *path) seemsDead() bool { return p.silent >= deadPathPackets }
+// packetsFor is how many packets make that many transmissions.
+func (g *Gateway) packetsFor(transmissions int) int {
+	return transmissions / max(g.price(0, 0).Transmissions, 1)
+}
+
+func (g *Gateway) pathSeemsDead(p *peer) bool {
+	return p.path.silent >= g.packetsFor(deadPathTransmissions)
+}
+
+// pastPatience is how many packets ago the pauses began; negative before then.
+// Each relay past the first makes a run of losses likelier.
+func (g *Gateway) pastPatience(p *peer) int {
+	return p.path.silent - g.packetsFor(deadPathTransmissions) - searchPackets - 2*furtherRelays(p)
+}
+
+func furtherRelays(p *peer) int { return max(p.signal.Relays-1, 0) }
 
 // pathClears is when a part may follow the packets before it.
 func (g *Gateway) pathClears(out *outgoing, next *part) time.Time {
@@ -71,13 +89,12 @@ func (g *Gateway) awaitAck(t *try) {
 	path.lastTicket = t.packet.Ticket
 	path.busyUntil = t.at.Add(time.Duration(roundTrips * float64(cost.RoundTrip)))
 	g.air.busyUntil = path.busyUntil
-	if path.seemsDead() {
-		// A silent node holds up the others only while our own radio is busy with it.
+	if path.silent >= quietPackets {
 		g.air.busyUntil = t.at.Add(cost.Air)
 	}
-	if path.silent++; path.silent >= silentPackets {
-		doublings := min(path.silent-silentPackets, 8)
-		path.pausedUntil = path.busyUntil.Add(min(firstPause<<doublings, longestPause))
+	path.silent++
+	if doublings := g.pastPatience(t.out.to); doublings >= 0 {
+		path.pausedUntil = path.busyUntil.Add(min(firstPause<<min(doublings, 8), longestPause))
 	}
 }
 
@@ -101,7 +118,8 @@ func (g *Gateway) newsFromTheAir(t *try, receipt radio.Receipt) {
 		}
 	case radio.Relayed:
 		g.settleCharge(t)
-		due = now.Add(t.cost.RoundTrip + t.cost.RetryAfter)
+		// The relay may repeat it once, and each further one it or its acknowledgement.
+		due = now.Add(t.cost.RoundTrip + time.Duration(1+2*furtherRelays(p))*t.cost.RetryAfter)
 	case radio.Unanswered:
 		t.settled = true
 		due = now
@@ -136,9 +154,9 @@ func (g *Gateway) tryLater(t *try, wait time.Duration) {
 	t.out.to.path.pausedUntil = t.part.due
 }
 
-func exhausted(out *outgoing, next *part, now time.Time) bool {
+func (g *Gateway) exhausted(out *outgoing, next *part, now time.Time) bool {
 	path := &out.to.path
-	return next.tries >= triesLimit || path.probing && path.silent >= probePackets ||
+	return next.tries >= g.packetsFor(roundTransmissions) || path.probing && path.silent >= probePackets ||
 		!out.since.IsZero() && now.Sub(out.since) >= roundLimit
 }
 
@@ -161,7 +179,7 @@ func (g *Gateway) nodeMayBeBack(p *peer) {
 	if path.away {
 		g.restartRounds(func(out *outgoing) bool { return out.to == p })
 		path.away, path.probing, path.silent, path.pausedUntil = false, true, 0, path.probeAfter
-	} else if path.silent >= silentPackets {
+	} else if g.pastPatience(p) >= 0 {
 		path.pausedUntil = time.Time{}
 	}
 }

@@ -150,7 +150,7 @@ func (g *Gateway) consider(out *outgoing, now time.Time) (*candidate, time.Time)
 		g.fail(out, reasonLinkDown)
 		return nil, time.Time{}
 	}
-	if g.config.Confirmed && exhausted(out, part, now) {
+	if g.config.Confirmed && g.exhausted(out, part, now) {
 		g.park(out.to, reasonAway)
 		return nil, time.Time{}
 	}

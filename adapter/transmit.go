@@ -50,7 +50,7 @@ func (g *Gateway) transmit(next candidate) {
 	t := &try{out: out, part: part, conn: g.conn, at: time.Now(), packet: radio.Packet{
 		Ticket: part.latest, First: part.first, Attempt: part.attempts,
 		To: p.contact(), Text: part.onAir(), WantAck: next.wantAck,
-		Relays: p.signal.Relays, Reroute: p.path.seemsDead(),
+		Relays: p.signal.Relays, Reroute: g.pathSeemsDead(p),
 	}}
 	t.cost = g.cost(p, len(t.packet.Text))
 	t.spent = g.charge(t)

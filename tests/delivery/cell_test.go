@@ -29,9 +29,11 @@ func (c cell) mean(of func(outcome) float64) (mean float64) {
 }
 
 // whole is the share of answers that arrived whole.
-func (c cell) whole() float64 {
+func (c cell) whole() float64 { return c.wholeBy(patience) }
+
+func (c cell) wholeBy(deadline time.Duration) float64 {
 	return c.mean(func(o outcome) float64 {
-		if o.wholeAfter == never {
+		if o.wholeAfter > deadline {
 			return 0
 		}
 		return 1

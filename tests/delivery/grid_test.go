@@ -14,6 +14,8 @@ import (
 var (
 	gridAnswers = flag.Int("answers", 6, "answers in each cell of the grid; the benchmark uses 3000")
 	gridSeed    = flag.Uint64("seed", 1, "the grid's seed: tune on one, report on another")
+	gridJudged  = flag.Bool("targets", false, "fail on a missed target, which takes a full-size grid to judge")
+	gridChart   = flag.String("chart", "", "write the chart of the Meshtastic grid to this SVG file")
 )
 
 var families = []family{meshtasticFamily, meshcoreFamily}
@@ -24,7 +26,12 @@ func TestGrid(t *testing.T) {
 		policies := append(slices.Clone(f.peers), ours{})
 		t.Run(f.sim, func(t *testing.T) {
 			cells := make([][]cell, len(f.rows))
-			t.Cleanup(func() { fmt.Print(table(f, policies, cells)) })
+			t.Cleanup(func() {
+				fmt.Print(table(f, policies, cells))
+				if *gridChart != "" && f.sim == meshtasticFamily.sim {
+					writeChart(t, *gridChart, f, policies, cells)
+				}
+			})
 			for i, r := range f.rows {
 				cells[i] = make([]cell, len(policies))
 				t.Run(r.name, func(t *testing.T) {
@@ -37,6 +44,11 @@ func TestGrid(t *testing.T) {
 								t.Errorf("a clean direct link gave %v, %.2f copies and %.2f late parts", c, c.copies(), c.late())
 							}
 						})
+					}
+					if *gridJudged {
+						for _, miss := range judge(slices.Concat(f.targets, r.targets), policies, cells[i]) {
+							t.Errorf("missed a target: %s", miss)
+						}
 					}
 				})
 			}

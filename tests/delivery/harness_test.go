@@ -1,5 +1,5 @@
 // Package delivery measures how soon and how surely answers cross a simulated
-// mesh, in virtual time. docs/simulator.md gives the method.
+// mesh, in virtual time. docs/delivery.md gives the method.
 package delivery
 
 import (
@@ -47,11 +47,14 @@ type family struct {
 	driver radio.Driver
 	peers  []policy
 	rows   []row
+	// targets apply to every row.
+	targets []target
 }
 
 type row struct {
 	name string
 	sim.Conditions
+	targets []target
 }
 
 // measure plays conversations, each on a mesh with a seed of its own.

@@ -15,15 +15,18 @@ var meshcoreFamily = family{
 		peer{"openclaw-meshcore", 127, false, openClawMeshCore},
 		peer{"meshcore-bot", 158, false, meshcoreBot},
 	},
+	targets: []target{neverBelowAPeer},
 	rows: []row{
-		{"NarrowUS, 0, clean", sim.Conditions{Modem: "NarrowUS"}},
-		{"NarrowUS, 1, clean", sim.Conditions{Modem: "NarrowUS", Relays: 1}},
-		{"NarrowUS, 3, clean", sim.Conditions{Modem: "NarrowUS", Relays: 3}},
-		{"NarrowUS, 0, 20%", sim.Conditions{Modem: "NarrowUS", Loss: 0.2}},
-		{"NarrowUS, 1, 20%", sim.Conditions{Modem: "NarrowUS", Relays: 1, Loss: 0.2}},
-		{"NarrowUS, 3, 20%", sim.Conditions{Modem: "NarrowUS", Relays: 3, Loss: 0.2}},
+		{"NarrowUS, 0, clean", sim.Conditions{Modem: "NarrowUS"}, fasterThanBoth},
+		{"NarrowUS, 1, clean", sim.Conditions{Modem: "NarrowUS", Relays: 1}, fasterThanBoth},
+		{"NarrowUS, 3, clean", sim.Conditions{Modem: "NarrowUS", Relays: 3}, fasterThanBoth},
+		{"NarrowUS, 0, 20%", sim.Conditions{Modem: "NarrowUS", Loss: 0.2}, []target{whole(99)}},
+		{"NarrowUS, 1, 20%", sim.Conditions{Modem: "NarrowUS", Relays: 1, Loss: 0.2}, []target{whole(99)}},
+		{"NarrowUS, 3, 20%", sim.Conditions{Modem: "NarrowUS", Relays: 3, Loss: 0.2}, nil},
 	},
 }
+
+var fasterThanBoth = []target{whole(99), timesFaster(1, "openclaw-meshcore", "meshcore-bot")}
 
 func openClawMeshCore(s *session, parts []string) {
 	for _, part := range parts {

@@ -20,18 +20,29 @@ var meshtasticFamily = family{
 		peer{"hermes-meshtastic-adapter", 170, true, hermesAdapter},
 		peer{"ai-responder", 206, true, aiResponder},
 	},
+	targets: []target{neverBelowAPeer},
 	rows: []row{
-		{"LongFast, 0, clean", preset("long-fast")},
-		{"LongFast, 2, clean", sim.Conditions{Modem: "LongFast", Relays: 2}},
-		{"ShortFast, 0, clean", sim.Conditions{Modem: "ShortFast"}},
-		{"LongFast, 0, 20%", preset("lossy")},
-		{"LongFast, 1, 20%", preset("lossy-relay")},
-		{"LongFast, 3, 20%", preset("far")},
-		{"LongSlow, 0, 20%", preset("slow")},
-		{"LongFast, 1, fades", preset("fading")},
-		{"MediumFast, 2, 10%, busy", preset("busy")},
-		{"LongFast, 1, 5%, away", preset("away")},
+		{"LongFast, 0, clean", preset("long-fast"), append(cleanTargets(1.6*7.8), timesFaster(4, "original"))},
+		{"LongFast, 2, clean", sim.Conditions{Modem: "LongFast", Relays: 2}, cleanTargets(2.5 * 23)},
+		{"ShortFast, 0, clean", sim.Conditions{Modem: "ShortFast"}, append(cleanTargets(1.3*6.2), timesFaster(4, "original"))},
+		{"LongFast, 0, 20%", preset("lossy"), []target{whole(99), p95Share(0.6, retrying...), airShare(1.15), twice(0.05)}},
+		{"LongFast, 1, 20%", preset("lossy-relay"), []target{whole(99), p95Share(0.6, retrying...), airShare(1.15), twice(0.4)}},
+		{"LongFast, 3, 20%", preset("far"), []target{whole(97), p95Within(540), airShare(1.15), twice(1.6)}},
+		{"LongSlow, 0, 20%", preset("slow"), []target{whole(99), airShare(1.15), twice(0.05)}},
+		{"LongFast, 1, fades", preset("fading"), []target{whole(99), p95Share(0.6, retrying...), airShare(1.15), twice(0.4)}},
+		{"MediumFast, 2, 10%, busy", preset("busy"), []target{whole(99), p95Within(200), airShare(1.3), twice(1.6)}},
+		{"LongFast, 1, 5%, away", preset("away"), []target{whole(99), p95Within(380), airShare(1.15), twice(0.4)}},
 	},
+}
+
+var retrying = []string{"MeshMonitor", "hermes-meshtastic-adapter", "ai-responder"}
+
+// cleanTargets takes a multiple of the time that 760 bytes need with no loss, acknowledgement or back-off.
+func cleanTargets(p95 float64) []target {
+	return []target{
+		whole(99), p95Within(p95), timesFaster(1, "original", "meshing-around"),
+		p95Share(1.05, "openclaw-meshtastic"), airShare(1.15), twice(0),
+	}
 }
 
 func preset(name string) sim.Conditions {
