@@ -1,0 +1,165 @@
+// OpenClaw's approvals, put to the node whose turn raised them.
+import { resolveAgentWorkspaceDir } from "openclaw/plugin-sdk/agent-runtime";
+import { resolveApprovalOverGateway } from "openclaw/plugin-sdk/approval-gateway-runtime";
+import { CHANNEL, shared, turnOfSession } from "./shared.js";
+
+/** @import { ExecApprovalRequest, PluginApprovalRequest } from "openclaw/plugin-sdk/approval-runtime" */
+/** @import { ChannelPlugin, OpenClawPluginApi } from "openclaw/plugin-sdk/channel-core" */
+/** @import { Turn } from "./turn.js" */
+/** @typedef {"exec" | "plugin"} Kind */
+
+export class Approvals {
+  #station;
+  /** @type {Map<string, {turn: Turn, command: string}>} */
+  #held = new Map();
+
+  /** @param {import("./station.js").Station} station */
+  constructor(station) {
+    this.#station = station;
+  }
+
+  /**
+   * @param {ExecApprovalRequest | PluginApprovalRequest} approval
+   * @param {Kind} kind
+   */
+  async ask({ id, expiresAtMs, request }, kind) {
+    const turn = turnOfSession(request.sessionKey);
+    let refusal = "Only a command can be approved over the radio.";
+    if (turn?.station === this.#station && kind === "exec" && "command" in request) {
+      const { command } = request;
+      this.#held.set(id, { turn, command });
+      const asked = await this.#station.child
+        .call("ask_approval", {
+          ...turn.address,
+          question: id,
+          command,
+          reason: place(request, turn),
+          expires_in: (expiresAtMs - Date.now()) / 1000,
+          altered: !turn.commands.has(command) || Boolean(request.envKeys?.length),
+        })
+        .catch((error) => ({ sent: false, reason: error.message }));
+      if (asked.sent || !this.#held.delete(id)) return;
+      refusal = asked.reason;
+    }
+    if (turn) turn.refusal = refusal;
+    await this.#resolve(id, kind, "deny", request.turnSourceTo ?? "");
+  }
+
+  /** @param {{node: string, question: string}} asked */
+  read({ node, question }) {
+    const held = this.#held.get(question);
+    return held?.turn.address.node === node ? { held: true, command: held.command } : { held: false, command: "" };
+  }
+
+  /** @param {{node: string, question: string, command: string, approve: boolean}} answer */
+  async answer({ node, question, command, approve }) {
+    const found = this.read({ node, question });
+    if (!found.held || found.command !== command) return { resolved: false };
+    this.#held.delete(question);
+    return { resolved: await this.#resolve(question, "exec", approve ? "allow-once" : "deny", node) };
+  }
+
+  /**
+   * Closes a question that expired, or that the owner answered elsewhere.
+   * @param {string} question
+   */
+  withdraw(question) {
+    const held = this.#held.get(question);
+    this.#held.delete(question);
+    if (held) this.#station.tell("withdraw", { node: held.turn.address.node, question });
+  }
+
+  /** @param {Turn} turn */
+  async denyAll(turn) {
+    for (const [question, held] of this.#held) {
+      if (held.turn !== turn) continue;
+      this.#held.delete(question);
+      await this.#resolve(question, "exec", "deny", turn.address.node);
+    }
+  }
+
+  /**
+   * @param {string} approvalId
+   * @param {Kind} approvalKind
+   * @param {"allow-once" | "deny"} decision
+   * @param {string} senderId
+   */
+  async #resolve(approvalId, approvalKind, decision, senderId) {
+    const { cfg, accountId, log } = this.#station.context;
+    try {
+      const sender = { channel: CHANNEL, accountId, senderId };
+      return (await resolveApprovalOverGateway({ cfg, approvalId, approvalKind, decision, ...sender })).applied;
+    } catch (error) {
+      log?.warn(`OpenClaw did not take the decision ${decision}: ${error}`);
+      return false;
+    }
+  }
+}
+
+/**
+ * Where a command runs changes what it does, so the question says it.
+ * @param {ExecApprovalRequest["request"]} request
+ * @param {Turn} turn
+ */
+function place({ cwd, nodeId }, { cfg, agentId }) {
+  if (nodeId) return `on ${nodeId}${cwd ? ` in ${cwd}` : ""}`;
+  return `in ${!cwd || cwd === resolveAgentWorkspaceDir(cfg, agentId) ? "the workspace" : cwd}`;
+}
+
+/**
+ * A denial carries no reason in OpenClaw, so the reason is added to the tool's result.
+ * @param {OpenClawPluginApi} api
+ */
+export function explainRefusals(api) {
+  api.registerAgentToolResultMiddleware(
+    ({ result }, { sessionKey }) => {
+      const turn = turnOfSession(sessionKey);
+      if (!turn?.refusal) return;
+      const text = `The person was not asked. ${turn.refusal}`;
+      turn.refusal = undefined;
+      return { result: { ...result, content: [...result.content, { type: "text", text }] } };
+    },
+    { runtimes: ["openclaw"] },
+  );
+}
+
+/** @param {string | null} [accountId] */
+const approvalsOf = (accountId) => shared.stations.get(accountId ?? "")?.approvals;
+
+/** @param {{accountId?: string | null, request: {id: string}}} settled */
+function retire({ accountId, request }) {
+  approvalsOf(accountId)?.withdraw(request.id);
+  return /** @type {const} */ ({ kind: "leave" });
+}
+
+/** @type {ChannelPlugin["approvalCapability"]} */
+export const approvalCapability = {
+  // No radio text is read as an approval: every decision comes from Approvals, which has matched the node.
+  authorizeActorAction: () => ({ authorized: true }),
+  native: {
+    describeDeliveryCapabilities: () => ({
+      enabled: true,
+      preferredSurface: "origin",
+      supportsOriginSurface: true,
+      supportsApproverDmSurface: false,
+    }),
+    resolveOriginTarget: ({ request: { request } }) => (request.turnSourceTo ? { to: request.turnSourceTo } : null),
+  },
+  nativeRuntime: {
+    eventKinds: ["exec", "plugin"],
+    availability: {
+      isConfigured: () => true,
+      shouldHandle: ({ accountId, request: { request } }) =>
+        request.turnSourceChannel === CHANNEL && request.turnSourceAccountId === accountId,
+    },
+    presentation: { buildPendingPayload: () => ({}), buildResolvedResult: retire, buildExpiredResult: retire },
+    transport: {
+      prepareTarget: ({ plannedTarget: { target } }) => ({ dedupeKey: target.to, target }),
+      deliverPending: ({ accountId, request, approvalKind }) => {
+        const approval = /** @type {ExecApprovalRequest | PluginApprovalRequest} */ (request);
+        void approvalsOf(accountId)?.ask(approval, /** @type {Kind} */ (approvalKind));
+        return {};
+      },
+    },
+  },
+};

@@ -1,0 +1,92 @@
+// One account while it runs: the binary's calls, translated for OpenClaw.
+import { CHANNEL_APPROVAL_NATIVE_RUNTIME_CONTEXT_CAPABILITY } from "openclaw/plugin-sdk/approval-handler-adapter-runtime";
+import { registerChannelRuntimeContext } from "openclaw/plugin-sdk/channel-runtime-context";
+import { dataDir, environment, program } from "./accounts.js";
+import { Approvals } from "./approvals.js";
+import { CallError, Child } from "./child.js";
+import { CHANNEL, shared } from "./shared.js";
+import { Turn } from "./turn.js";
+
+/** @import { ChannelGatewayContext } from "openclaw/plugin-sdk/channel-contract" */
+/** @import { PluginRuntime } from "openclaw/plugin-sdk/channel-core" */
+
+export class Station {
+  /** @type {Map<string, Turn>} */
+  turns = new Map();
+  approvals = new Approvals(this);
+  /** @type {string | undefined} What the agent is told of the radio, known once it is connected. */
+  hint;
+
+  /** @param {ChannelGatewayContext<import("./accounts.js").Account>} context */
+  constructor(context) {
+    this.context = context;
+    this.runtime = /** @type {PluginRuntime["channel"]} */ (/** @type {unknown} */ (context.channelRuntime));
+    this.child = new Child(program(context.account), environment(context.account), this.#handlers(), context.log);
+  }
+
+  /** Serves until OpenClaw stops the account. After a throw, OpenClaw starts another. */
+  async run() {
+    const { account, accountId, abortSignal, channelRuntime } = this.context;
+    shared.stations.set(accountId, this);
+    const approving = registerChannelRuntimeContext({
+      channelRuntime,
+      channelId: CHANNEL,
+      accountId,
+      capability: CHANNEL_APPROVAL_NATIVE_RUNTIME_CONTEXT_CAPABILITY,
+      context: {},
+    });
+    const stop = () => void this.child.stop();
+    abortSignal.addEventListener("abort", stop);
+    try {
+      abortSignal.throwIfAborted();
+      const params = { protocol: 1, data_dir: dataDir(account), settings: account.settings };
+      this.hint = (await this.child.call("connect", params)).hint;
+      throw await this.child.exited;
+    } catch (error) {
+      if (abortSignal.aborted || shared.draining?.aborted) return;
+      const terminalDisconnect = error instanceof CallError && !error.retryable;
+      this.context.setStatus({ accountId, connected: false, terminalDisconnect });
+      throw error;
+    } finally {
+      abortSignal.removeEventListener("abort", stop);
+      await this.child.stop();
+      await Promise.all([...this.turns.values()].map((turn) => turn.stop()));
+      approving?.dispose();
+      if (shared.stations.get(accountId) === this) shared.stations.delete(accountId);
+    }
+  }
+
+  /**
+   * Makes a call whose failure only the log needs to know.
+   * @param {string} method
+   * @param {object} params
+   */
+  tell(method, params) {
+    this.child.call(method, params).catch((error) => this.context.log?.info(`${method} failed: ${error}`));
+  }
+
+  /** @returns {import("./child.js").Handlers} */
+  #handlers() {
+    return {
+      // Chat is dispatched with commands off, so no plain text is one.
+      read_command: () => ({ command: "" }),
+      handle_message: (message) => {
+        if (this.hint === undefined || shared.draining?.aborted) return { busy: true };
+        const turn = new Turn(this, message);
+        this.turns.set(message.turn, turn);
+        void turn.run().finally(() => this.turns.delete(message.turn));
+        return {};
+      },
+      "read-held-approval": (question) => this.approvals.read(question),
+      answer: (answer) => this.approvals.answer(answer),
+      stop: ({ turn }) => {
+        void this.turns.get(turn)?.stop();
+        return {};
+      },
+      link: ({ up, reason }) => {
+        this.context.setStatus({ accountId: this.context.accountId, connected: up, lastError: reason || null });
+        return {};
+      },
+    };
+  }
+}

@@ -1,0 +1,98 @@
+"""One OpenClaw serves every test. Each test speaks as a new person, and so has a session of its own."""
+
+import contextlib
+import subprocess
+
+import pytest
+from openclaw.rig import OpenClaw, Person
+from support import REPOSITORY
+from support.hermes import NAME
+from support.model import Model
+from support.sim import Chat, Sim
+
+# The account "trusting" has opted out of the safe policy.
+MESHES = {"ridge": ("meshtastic", 24), "valley": ("meshcore", 3), "trusting": ("meshtastic", 2)}
+
+
+@pytest.fixture(scope="session")
+def model():
+    with contextlib.closing(Model()) as scripted:
+        yield scripted
+
+
+@pytest.fixture(scope="session")
+def meshes(binary):
+    with contextlib.ExitStack() as stack:
+        yield {
+            account: stack.enter_context(contextlib.closing(Sim(binary, "--radio", radio, "--people", str(people))))
+            for account, (radio, people) in MESHES.items()
+        }
+
+
+@pytest.fixture(scope="session")
+def tarball(binary, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pack")
+    platform = subprocess.check_output(["go", "env", "GOOS", "GOARCH"], text=True).split()
+    ours, foreign = folder / "-".join([NAME, *platform]), folder / f"{NAME}-windows-arm64.exe"
+    ours.symlink_to(binary)
+    foreign.write_text("not for this machine")
+    command = ["make", "pack-openclaw", f"BINARIES={foreign} {ours}", f"OPENCLAW_TARBALL={folder}/plugin.tgz"]
+    subprocess.run(command, cwd=REPOSITORY, check=True)
+    return folder / "plugin.tgz"
+
+
+@pytest.fixture(scope="session")
+def installed(tarball, model, meshes, tmp_path_factory):
+    openclaw = OpenClaw(tmp_path_factory.mktemp("openclaw"), model)
+    openclaw.run("plugins", "install", tarball, "--force", "--accept-capabilities")
+    accounts = {
+        account: {"url": sim.base["url"], "allowed_nodes": [person["node"] for person in sim.people]}
+        for account, sim in meshes.items()
+    }
+    accounts["trusting"]["allow_unasked_commands"] = True
+    settings = {"delivery": "confirmed", "airtime_percent": 10, "accounts": accounts}
+    openclaw.configure(plugins={"allow": [NAME]}, channels={NAME: settings})
+    yield openclaw
+    openclaw.kill()
+
+
+@pytest.fixture
+def openclaw(installed, model):
+    if not installed.process or installed.process.poll() is not None:
+        installed.start()
+    model.unscripted.clear()
+    start = installed.log.stat().st_size
+    yield installed
+    print(installed.log.read_bytes()[start:].decode(errors="replace"))
+    unused = []
+    while (step := model.next_step({"messages": [None]})) != "unscripted":
+        unused.append(step)
+    assert unused == []
+
+
+@pytest.fixture(scope="session")
+def newcomers(meshes):
+    return {account: iter(sim.people) for account, sim in meshes.items()}
+
+
+@pytest.fixture
+def meet(openclaw, binary, model, meshes, newcomers, cleanup):
+    """meet(account) returns a Person who has not spoken yet."""
+
+    def next_person(account):
+        sim, radio = meshes[account], next(newcomers[account])
+        chat = cleanup.enter_context(contextlib.closing(Chat(binary, radio, sim.base)))
+        return Person(openclaw, model, sim, radio, chat)
+
+    return next_person
+
+
+@pytest.fixture
+def person(meet):
+    return meet("ridge")
+
+
+@pytest.fixture
+def mark(openclaw, request):
+    """A file in the workspace for a command to make."""
+    return openclaw.workspace / f"mark-{abs(hash(request.node.name)) % 10**8}"

@@ -1,0 +1,140 @@
+"""A real OpenClaw on loopback, with the plugin installed from its tarball."""
+
+import json
+import os
+import re
+import signal
+import socket
+import subprocess
+import time
+
+from support import wait_for
+from support.hermes import NAME
+from support.station import Station
+
+SWITCHES = (
+    *("OPENCLAW_NO_RESPAWN", "OPENCLAW_NO_AUTO_UPDATE", "OPENCLAW_DISABLE_BONJOUR", "DO_NOT_TRACK"),
+    *("OPENCLAW_SKIP_GMAIL_WATCHER", "OPENCLAW_SKIP_BROWSER_CONTROL_SERVER", "OPENCLAW_SKIP_CANVAS_HOST"),
+)
+OFF = {"enabled": False}
+
+
+class OpenClaw:
+    """Its tool and command policy is the default one."""
+
+    def __init__(self, folder, model):
+        self.state = folder / "state"
+        self.workspace = folder / "workspace"
+        self.log = folder / "gateway.log"
+        self.process = None
+        self.state.mkdir()
+        self.workspace.mkdir()
+        self.variables = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(folder),
+            "OPENCLAW_STATE_DIR": str(self.state),
+            "MODEL_KEY": "not for the child",
+            "MESHTASTIC_APPROVERS": "",
+            "npm_config_offline": "true",
+            **dict.fromkeys(SWITCHES, "1"),
+        }
+        with socket.socket() as free:
+            free.bind(("127.0.0.1", 0))
+            port = free.getsockname()[1]
+        scripted = {"id": "scripted", "name": "scripted", "contextWindow": 2_000_000, "maxTokens": 4096}
+        provider = {"baseUrl": model.url, "apiKey": "x", "api": "openai-completions", "models": [scripted]}
+        self._write(
+            gateway={
+                "mode": "local",
+                "bind": "loopback",
+                "port": port,
+                "auth": {"mode": "token", "token": os.urandom(16).hex()},
+                "controlUi": OFF,
+            },
+            logging={"file": str(folder / "openclaw.log")},
+            models={"mode": "replace", "providers": {"fake": provider}, "catalogRefresh": OFF},
+            agents={
+                "defaults": {
+                    "model": {"primary": "fake/scripted"},
+                    "workspace": str(self.workspace),
+                    "skipBootstrap": True,
+                    "heartbeat": {"every": "0m"},
+                }
+            },
+            update={"checkOnStart": False},
+            telemetry=OFF,
+            browser=OFF,
+            discovery={"mdns": {"mode": "off"}},
+            tools={"web": {"search": OFF, "fetch": OFF}},
+            plugins={"slots": {"memory": "none"}},
+        )
+
+    def config(self):
+        return json.loads((self.state / "openclaw.json").read_text())
+
+    def configure(self, **sections):
+        config = self.config()
+        self._write(**config | {name: config.get(name, {}) | values for name, values in sections.items()})
+
+    def _write(self, **config):
+        (self.state / "next.json").write_text(json.dumps(config))
+        (self.state / "next.json").replace(self.state / "openclaw.json")
+
+    def run(self, *arguments, status=0):
+        command = [os.environ["OPENCLAW_UNDER_TEST"], *arguments]
+        done = subprocess.run(
+            command, env=self.variables, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=300
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    def pending(self):
+        return json.loads(self.run("approvals", "pending", "--json").stdout)["approvals"]
+
+    def data(self, account):
+        return self.state / "plugin-data" / NAME / account
+
+    def start(self):
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(
+                [os.environ["OPENCLAW_UNDER_TEST"], "gateway", "run"],
+                env=self.variables,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        self.wait_until_connected()
+
+    def wait_until_connected(self):
+        sockets = [self.data(account) / "control.sock" for account in self.config()["channels"][NAME]["accounts"]]
+        wait_for(lambda: all(map(os.path.exists, sockets)) or self.process.poll() is not None, "the radios", 240)
+        assert self.process.poll() is None, self.log.read_text()
+
+    def logged_our_traceback(self):
+        return re.search(rf"\[{NAME}\].*(TypeError|ReferenceError|panic)|Unhandled", self.log.read_text())
+
+    def children(self):
+        """The process id of each binary that this OpenClaw runs."""
+        table = subprocess.check_output(["ps", "-A", "-ww", "-o", "pid=,args="], text=True).splitlines()
+        return [int(row.split()[0]) for row in table if str(self.state) in row and row.endswith(" serve")]
+
+    def kill(self):
+        if self.process and self.process.poll() is None:
+            os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.wait()
+
+
+class Person(Station):
+    """One of several people on a mesh. Only the texts for them must be claimed."""
+
+    def __init__(self, openclaw, model, sim, radio, chat):
+        self.hermes = openclaw  # Station's name for the program that runs the agent.
+        self.model, self.sim, self.person, self.chat = model, sim, radio, chat
+        self.delivery = "confirmed"
+        self._claimed = []
+        self._last_claim = time.monotonic()
+
+    def _unclaimed(self):
+        mine = [event for event in self.sim.sent_by(self.sim.base) if event["to"] == self.person["node"]]
+        return mine[len(self._claimed) :]

@@ -1,0 +1,91 @@
+import os
+import signal
+from pathlib import Path
+
+import pytest
+from support import wait_for
+from support.hermes import NAME
+from support.model import Gate, tool
+
+INTERRUPTED = "The agent was interrupted. It may have done part. Ask again."
+
+
+@pytest.fixture
+def approve(person, model, mark):
+    """The answer to a question that is now open."""
+    model.will(tool("exec", command=f"touch {mark.name}"))
+    person.say("Make the file.")
+    return person.expect_question(f"touch {mark.name}")
+
+
+@pytest.mark.skipif(not Path("/proc").is_dir(), reason="reads another process's variables")
+def test_the_children_get_no_key_and_no_variable_meant_for_one_radio(openclaw):
+    variables = Path("/proc", str(openclaw.children()[0]), "environ").read_text()
+    assert "OPENCLAW_STATE_DIR=" in variables
+    assert "MODEL_KEY" not in variables
+    assert "MESHTASTIC_" not in variables
+
+
+def test_a_child_killed_during_an_approval_denies_it_and_is_replaced(openclaw, person, approve, mark):
+    for child in openclaw.children():
+        os.kill(child, signal.SIGKILL)
+    person.expect(INTERRUPTED)
+    assert openclaw.pending() == []
+    person.say(approve)
+    person.expect("Nothing to approve. Not run.")
+    person.ask("Back again?", "Yes, back.")
+    assert not mark.exists()
+    person.expect_nothing_else()
+
+
+def test_a_stricter_policy_is_not_loosened(openclaw, person, model, mark):
+    def set_exec(policy):
+        reloads = openclaw.log.read_text().count("[reload]")
+        openclaw.configure(tools={"exec": policy})
+        wait_for(lambda: openclaw.log.read_text().count("[reload]") > reloads + 1, "the reload")
+
+    set_exec({"mode": "deny"})
+    model.will(tool("exec", command=f"touch {mark.name}"), "I may not.")
+    person.say("Make the file.")
+    person.expect("I may not.")
+    assert not mark.exists()
+    set_exec({})
+
+
+def test_shutdown_does_not_wait_for_an_approval(openclaw, person, approve, mark):
+    openclaw.process.terminate()
+    # Left to itself, OpenClaw waits over five minutes.
+    assert openclaw.process.wait(timeout=90) == 0
+    assert openclaw.children() == []
+    openclaw.start()
+    person.expect(INTERRUPTED)
+    assert openclaw.pending() == []
+    assert not mark.exists()
+    person.expect_nothing_else()
+
+
+def test_a_turn_that_openclaw_resumes_after_a_crash_runs_nothing(openclaw, person, model, mark):
+    slow = Gate("Lost.")
+    model.will(slow)
+    person.say("Take your time.")
+    wait_for(slow.reached.is_set, "the model")
+    openclaw.kill()
+    slow.opened.set()
+    wait_for(lambda: not openclaw.children(), "the children to follow")
+    finished = Gate("Nobody hears this.")
+    model.will(tool("exec", command=f"touch {mark.name}"), tool("write", path=mark.name, content="x"), finished)
+    openclaw.start()
+    person.expect(INTERRUPTED)
+    wait_for(finished.reached.is_set, "the resumed turn")
+    finished.opened.set()
+    print(*model.heard("tool"), sep="\n")
+    assert not mark.exists()
+    person.expect_nothing_else()
+
+
+def test_removal_keeps_the_data(openclaw):
+    openclaw.process.terminate()
+    openclaw.process.wait(timeout=90)
+    openclaw.run("plugins", "uninstall", NAME, "--force")
+    assert NAME not in openclaw.config().get("channels", {})
+    assert any(openclaw.data("ridge").iterdir())
