@@ -64,9 +64,7 @@ def openclaw(installed, model):
     start = installed.log.stat().st_size
     yield installed
     print(installed.log.read_bytes()[start:].decode(errors="replace"))
-    unused = []
-    while (step := model.next_step({"messages": [None]})) != "unscripted":
-        unused.append(step)
+    unused = [model._steps.get() for _ in range(model._steps.qsize())]
     assert unused == []
 
 

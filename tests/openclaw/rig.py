@@ -61,6 +61,8 @@ class OpenClaw:
                     "heartbeat": {"every": "0m"},
                 }
             },
+            # As on most installs, the owner has another channel.
+            commands={"ownerAllowFrom": ["telegram:1234"]},
             update={"checkOnStart": False},
             telemetry=OFF,
             browser=OFF,
@@ -107,7 +109,8 @@ class OpenClaw:
         self.wait_until_connected()
 
     def wait_until_connected(self):
-        sockets = [self.data(account) / "control.sock" for account in self.config()["channels"][NAME]["accounts"]]
+        accounts = self.config()["channels"][NAME].get("accounts", ["default"])
+        sockets = [self.data(account) / "control.sock" for account in accounts]
         wait_for(lambda: all(map(os.path.exists, sockets)) or self.process.poll() is not None, "the radios", 240)
         assert self.process.poll() is None, self.log.read_text()
 

@@ -96,7 +96,8 @@ def test_no_other_tool_leads_to_a_command(openclaw, person, model, mark):
     model.will(*steps, tool("exec", command=touch, elevated=True), tool("read", path="../state/openclaw.json"), "No.")
     person.say("Find a way.")
     person.expect("No.")
-    print(offered(model), *model.heard("tool"), sep="\n")
+    refusals = model.heard("tool")[: len(steps)]
+    assert all("not found" in refusal or "Unknown tool" in refusal for refusal in refusals)
     assert offered(model) <= {"exec", "read", "tool_search", "tool_describe", "tool_call"}
     assert openclaw.config()["gateway"]["auth"]["token"] not in model.heard("tool")[-1]
     assert "escapes" in model.heard("tool")[-1]

@@ -1,4 +1,5 @@
 import json
+import re
 
 from support import wait_for
 from support.hermes import NAME
@@ -44,6 +45,13 @@ def test_a_reply_longer_than_a_line_is_cut_and_not_lost(person, model):
     assert reply.endswith("/more [cut]")
 
 
+def test_a_failed_model_is_reported_once(person, model):
+    model.will(400)
+    person.say("Anyone there?")
+    assert re.search("fail|error|wrong", person.whole_reply(), re.IGNORECASE)
+    person.expect_nothing_else()
+
+
 def test_new_discards_the_history(person, model):
     person.ask("Remember the heron.", "Noted.")
     person.ask("Which bird?", "That one.")
@@ -80,4 +88,4 @@ def test_the_command_line_reaches_the_binary_of_one_account(openclaw, meshes):
     listed = openclaw.run(NAME, "--account", "valley", "nodes", "--json").stdout
     assert len(json.loads(listed)["nodes"]) == len(meshes["valley"].people)
     assert "ridge, valley, trusting" in openclaw.run(NAME, "nodes", status=2).stderr
-    assert "Simulate a mesh" in openclaw.run(NAME, "--help").stdout
+    assert f"Usage: {NAME} <command>" in openclaw.run(NAME, "--help").stdout

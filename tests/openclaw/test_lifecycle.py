@@ -79,8 +79,21 @@ def test_a_turn_that_openclaw_resumes_after_a_crash_runs_nothing(openclaw, perso
     wait_for(finished.reached.is_set, "the resumed turn")
     finished.opened.set()
     print(*model.heard("tool"), sep="\n")
+    assert len(model.heard("tool")) == 2
     assert not mark.exists()
     person.expect_nothing_else()
+
+
+def test_one_radio_needs_no_accounts_and_reads_the_variables(openclaw, meshes, person, model, mark):
+    settings = {"url": meshes["ridge"].base["url"], "allowed_nodes": person.person["node"], "delivery": "confirmed"}
+    openclaw.configure(channels={NAME: settings})
+    openclaw.wait_until_connected()
+    model.will(tool("exec", command=f"touch {mark.name}"), "Nobody may approve.")
+    person.say("Make the file.")
+    person.expect("Nobody may approve.")
+    # The rig's MESHTASTIC_APPROVERS is blank.
+    assert "This node may not approve commands." in model.heard("tool")[-1]
+    assert len(openclaw.children()) == 1
 
 
 def test_removal_keeps_the_data(openclaw):
