@@ -63,6 +63,10 @@ func airFor(cost radio.Cost, transmissions int) time.Duration {
 func (g *Gateway) claimFor(out *outgoing, next *part, wantAck bool) claim {
 	cost := g.cost(out.to, len(next.onAir()))
 	c := claim{node: out.to.id, class: out.class, least: amount{1, cost.Air.Seconds()}}
+	if !g.config.Confirmed {
+		// Its share was checked whole, before it started. Only the hour's own limit may stop it now.
+		c.class = classNews
+	}
 	if c.worst = c.least; wantAck {
 		c.worst[seconds] = airFor(cost, cost.Transmissions).Seconds()
 	}
