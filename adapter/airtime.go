@@ -75,12 +75,15 @@ func (g *Gateway) claimFor(out *outgoing, next *part, wantAck bool) claim {
 
 // affordable returns when the hour has room for a part; zero if it never will.
 // A part goes with no acknowledgement only where the retransmissions could
-// never be paid for, or where it is news that must not wait.
+// never be paid for, or where it must not wait: news, and a short text on a
+// preset so slow that its retransmissions would claim half the hour.
 func (g *Gateway) affordable(out *outgoing, next *part, now time.Time) (wantAck bool, at time.Time) {
 	a := g.allowance()
 	wantAck = g.config.Confirmed
-	at = g.budget.fitsAt(a, g.claimFor(out, next, wantAck), nil, now)
-	if wantAck && (at.IsZero() || at.After(now) && out.class == classNews) {
+	c := g.claimFor(out, next, wantAck)
+	at = g.budget.fitsAt(a, c, nil, now)
+	urgent := out.class == classNews || len(out.parts) == 1 && c.worst[seconds] > a.ceiling(classReply)[seconds]/2
+	if wantAck && (at.IsZero() || at.After(now) && urgent) {
 		wantAck = false
 		at = g.budget.fitsAt(a, g.claimFor(out, next, false), nil, now)
 	}
