@@ -35,6 +35,8 @@ type outgoing struct {
 	since time.Time
 	// kept says that it is held up, and owes its age when it moves again.
 	kept bool
+	// heralded says that a line has given its age. More such lines would spend the airtime that it waits for.
+	heralded bool
 	// unconfirmed says that a part went with no acknowledgement asked.
 	unconfirmed bool
 	discarded   bool
@@ -163,6 +165,7 @@ func (g *Gateway) discardAll(p *peer, reason string) bool {
 // keep notes that a text is held up, and tells the host once.
 func (g *Gateway) keep(out *outgoing, reason string) {
 	out.since = time.Time{}
+	out.heralded = out.heralded && reason == reasonHourUsed
 	if out.durable && !out.kept {
 		out.kept = true
 		g.report(out, "kept", reason)

@@ -221,7 +221,8 @@ func (g *Gateway) markAge(out *outgoing, next *part) {
 	mark := fmt.Sprintf("(%s ago) ", span(time.Since(out.made)))
 	if len(next.text)+len(mark) <= g.config.ChunkBytes {
 		next.setMark(mark)
-		return
+	} else if !out.heralded {
+		out.heralded = true
+		g.say(out.to, mark+"An earlier message follows.")
 	}
-	g.say(out.to, mark+"An earlier message follows.")
 }
