@@ -2,7 +2,6 @@ package adapter
 
 import (
 	"errors"
-	"slices"
 	"time"
 )
 
@@ -56,6 +55,16 @@ func (d *disk) fault() error {
 	return nil
 }
 
+// waiting returns the save of that document that has not begun, or nil.
+func (d *disk) waiting(name string) *diskJob {
+	for _, job := range d.jobs {
+		if name != "" && job.name == name {
+			return job
+		}
+	}
+	return nil
+}
+
 // save writes a document as it stands when its turn comes, so saves that pile up cost one write.
 func (g *Gateway) save(name string, snapshot func() any, then func(error)) *diskJob {
 	return g.submit(name, then, func() func() error {
@@ -74,11 +83,11 @@ func (g *Gateway) recordRow(p *peer, direction string, bytes int) {
 
 func (g *Gateway) submit(name string, then func(error), prepare func() func() error) *diskJob {
 	d := &g.disk
-	at := slices.IndexFunc(d.jobs, func(job *diskJob) bool { return name != "" && job.name == name })
-	if at < 0 {
-		at, d.jobs = len(d.jobs), append(d.jobs, &diskJob{name: name, prepare: prepare})
+	job := d.waiting(name)
+	if job == nil {
+		job = &diskJob{name: name, prepare: prepare}
+		d.jobs = append(d.jobs, job)
 	}
-	job := d.jobs[at]
 	if then != nil {
 		job.waiters = append(job.waiters, then)
 	}

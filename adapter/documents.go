@@ -119,7 +119,8 @@ func (g *Gateway) saveHour(then func(error)) {
 
 func (g *Gateway) saveSeen(p *peer, then func(error)) {
 	g.save(seenName(p.id), func() any {
-		p.savedOwed = g.config.Confirmed && p.owed()
+		// An answer that is not on disk yet would be lost in a kill, so it is still owed.
+		p.savedOwed = g.config.Confirmed && (p.owed() || p.savedOwed && g.disk.waiting(outboxName(p.id)) != nil)
 		return seenDocument{
 			Packets: slices.Clone(p.seen), Echoes: slices.Clone(p.echoes), Owed: p.savedOwed,
 			QuestionOpen: p.question != nil, QuestionClosed: toWall(p.questions.closed), Codes: slices.Clone(p.questions.codes),
@@ -147,7 +148,7 @@ func (g *Gateway) saveOutbox(p *peer) *diskJob {
 			document.Texts = append(document.Texts, text)
 		}
 		return document
-	}, nil)
+	}, func(error) { g.saveIfOwedChanged(p) })
 }
 
 func (g *Gateway) load() error {

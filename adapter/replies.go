@@ -47,9 +47,7 @@ func (g *Gateway) Send(node radio.NodeID, token, markdown string) <-chan Queued 
 			result <- queued
 			return
 		}
-		p := g.peers[node]
-		g.saveOutbox(p).always(func() { result <- queued })
-		g.saveIfOwedChanged(p)
+		g.saveOutbox(g.peers[node]).always(func() { result <- queued })
 	})
 	if !open {
 		result <- Queued{Reason: reasonClosed}
