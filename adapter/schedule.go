@@ -42,10 +42,10 @@ type candidate struct {
 // schedule sends the best packet that may go now, and sets the alarm for the next change.
 func (g *Gateway) schedule() {
 	for g.air.writing == nil {
-		queued := len(g.air.queue)
+		queued := slices.Clone(g.air.queue)
 		best, wake := g.choose(time.Now())
 		switch {
-		case len(g.air.queue) != queued:
+		case !slices.Equal(g.air.queue, queued):
 			// Choosing gave a text up or queued a line about it.
 			continue
 		case best == nil && wake.IsZero():
