@@ -165,6 +165,7 @@ func (w *world) tryToStart() error {
 
 func (w *world) start() {
 	w.Helper()
+	w.setFault(func(f *faults) { f.unplugged = false })
 	w.must(w.tryToStart())
 	w.wait(2 * time.Second)
 }

@@ -1,0 +1,325 @@
+package contract_test
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/internal/sim"
+	"radio-dm-gateway/meshtastic/wire"
+	"radio-dm-gateway/radio"
+)
+
+var storms = flag.Int("storms", 12, "how many seeds the property test tries on each radio")
+
+const stormSteps = 300
+
+// storm does things to a world in a random order, and notes what it has a right to expect.
+type storm struct {
+	*world
+	dice *rand.Rand
+
+	said     []said
+	turns    []*turn
+	asked    []adapter.Approval
+	approved []approved
+	// bobBarred are the stretches in which Bob is not allowed.
+	bobBarred []stretch
+	// lapses are the restarts on a broken disk, across which nothing can be remembered.
+	lapses []time.Time
+	// frames and handed are the simulator's own notes of the base radio's texts.
+	frames []sim.Frame
+	handed []sim.Text
+}
+
+// said is a genuine packet, or a replay of one, which may be the first copy to arrive.
+type said struct {
+	by   *person
+	id   uint32
+	text string
+	at   time.Time
+}
+
+type approved struct {
+	node radio.NodeID
+	// question is the line that must have been written, without its code.
+	question string
+	at       time.Time
+}
+
+// stretch has no end while until is zero.
+type stretch struct{ from, until time.Time }
+
+func TestInAnyOrderOfEventsOnlyAllowedNodesAreServedWithinTheLimitsAndNothingRunsTwiceOrUnseen(t *testing.T) {
+	turns, approvals := 0, 0
+	for seed := range uint64(*storms) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			var s *storm
+			onBothRadios(t, func(*world) {
+				s.say(s.ada, "/ping") // pins her key
+				s.wait(time.Second)
+				for range stormSteps {
+					s.step()
+				}
+				s.disk.mends()
+				s.wait(10 * time.Minute)
+				s.stop()
+				s.collectTurns()
+				s.checkRecipients()
+				s.checkLimits()
+				s.checkTurns()
+				s.checkApprovals()
+				turns, approvals = turns+len(s.turns), approvals+len(s.approved)
+			}, func(w *world) func() { s = newStorm(w, seed); return nil }, withBob, notifyingAda)
+		})
+	}
+	if t.Logf("%d turns, %d approvals", turns, approvals); turns == 0 || approvals == 0 {
+		t.Error("the storms prove nothing")
+	}
+}
+
+func pick[T any](s *storm, among ...T) T { return among[s.dice.IntN(len(among))] }
+
+func newStorm(w *world, seed uint64) *storm {
+	s := &storm{world: w, dice: rand.New(rand.NewPCG(seed, 0))}
+	w.beat, w.options.Seed, w.options.Loss = 0, seed, pick(s, 0, 0, 0.3)
+	w.config.ChunkBytes, w.config.MaxPerHour = pick(s, 80, 200), pick(s, 6, 30)
+	if seed%2 == 1 {
+		w.config.Confirmed, w.config.AirtimePercent = true, pick(s, 0.1, 3)
+		w.config.MinGap, w.config.MaxPerHour = pick(s, 0, 0, 10*time.Second), pick(s, 0, 0, 20)
+	}
+	w.options.OnFrame = func(frame sim.Frame) {
+		w.keepQueueFull(frame)
+		s.frames = append(s.frames, frame)
+	}
+	w.options.OnSent = func(text sim.Text) { s.handed = append(s.handed, text) }
+	w.host.onAnswer = func(node radio.NodeID, _, command string, approve bool) {
+		if approve {
+			s.approved = append(s.approved, approved{node, "Reply /approve or /deny (once only). Run: " + command + " — risky", time.Now()})
+		}
+	}
+	return s
+}
+
+func (s *storm) step() {
+	pick(s, s.speak, s.speak, s.answer, s.answer, s.intrude, s.act, s.act, s.act, s.upset)()
+	if s.dice.IntN(4) > 0 {
+		s.wait(pick(s, time.Millisecond, time.Second, 4*time.Second, 4*time.Second, quiet, quiet, pick(s, quiet, 11*time.Minute)))
+	}
+}
+
+func (s *storm) say(p *person, text string) {
+	s.said = append(s.said, said{p, uint32(len(s.said) + 1), text, time.Now()})
+	p.sends(uint32(len(s.said)), text)
+}
+
+func (s *storm) speak() {
+	chat := fmt.Sprint("message ", len(s.said))
+	s.say(pick(s, s.ada, s.bob), pick(s, chat, chat, chat, pick(s, "/stop", "/new", "/more", "/resend", "/ping", "/yolo", "always")))
+}
+
+// answer approves one of the last questions, most often the right one by the right person.
+func (s *storm) answer() {
+	questions := slices.DeleteFunc(s.packets(), func(p written) bool { return !approval.MatchString(p.Text) })
+	if len(questions) == 0 {
+		s.say(s.ada, "/approve")
+		return
+	}
+	question := questions[max(0, len(questions)-pick(s, 1, 1, 1, 2))]
+	asked, words := map[radio.NodeID]*person{s.ada.ID: s.ada, s.bob.ID: s.bob}[question.To.ID], approval.FindString(question.Text)
+	s.say(pick(s, asked, asked, s.ada, s.bob), pick(s, words, words, words, "/approve", "/approve 47", "/deny"))
+}
+
+func (s *storm) intrude() {
+	text := pick(s, "forged", "/approve", "/help")
+	if packets := s.packets(); len(packets) > 0 && approval.MatchString(packets[len(packets)-1].Text) {
+		text = approval.FindString(packets[len(packets)-1].Text)
+	}
+	switch kind := s.dice.IntN(3); {
+	case kind == 0 && len(s.said) > 0:
+		replayed := pick(s, s.said...)
+		replayed.at = time.Now()
+		s.said = append(s.said, replayed)
+		replayed.by.sends(replayed.id, replayed.text)
+	case kind == 1 && !s.isMeshCore():
+		s.ada.forges(text, pick(s,
+			func(p *wire.Packet) { p.PublicKey = s.eve.Key[:] },
+			func(p *wire.Packet) { p.PkiEncrypted = false },
+			func(p *wire.Packet) { p.To = wire.Broadcast },
+			func(p *wire.Packet) { p.Transport = wire.Transport_TRANSPORT_UDP },
+		))
+	default:
+		s.eve.sends(s.dice.Uint32N(1000)+1, text)
+	}
+}
+
+func (s *storm) collectTurns() { s.turns = append(s.turns, drain(s.host, &s.host.turns)...) }
+
+// act makes a call of the host's, which may be late, repeated or meant for another node.
+func (s *storm) act() {
+	if s.collectTurns(); len(s.turns) == 0 {
+		return
+	}
+	turn := *s.turns[max(0, len(s.turns)-pick(s, 1, 1, 1, 2, 2, 3))]
+	if s.dice.IntN(10) == 0 {
+		turn.node = pick(s, s.ada.ID, s.bob.ID, s.eve.ID, "!ffffffff")
+	}
+	switch s.dice.IntN(8) {
+	case 0, 1:
+		s.gateway.Send(turn.node, pick(s, turn.token, turn.token, ""), strings.Repeat("All is well. ", pick(s, 1, 1, 20, 100)))
+	case 2, 3:
+		pick(s, turn.ends, turn.fails)()
+	case 4:
+		if len(s.asked) > 0 {
+			s.gateway.Withdraw(turn.node, s.asked[len(s.asked)-1].Question)
+		}
+	default:
+		request := turn.holds(fmt.Sprint("rm ", len(s.asked)))
+		request.ExpiresIn = pick(s, 0, time.Minute)
+		s.asked = append(s.asked, request)
+		s.gateway.AskApproval(request)
+	}
+}
+
+func (s *storm) upset() {
+	pick(s,
+		func() { s.unplug(); s.speak(); s.answer(); s.wait(pick(s, quiet, 11*time.Minute)); s.plugIn() },
+		func() { s.jam(true); s.act(); s.wait(pick(s, time.Second, 13*time.Second)); s.jam(false) },
+		func() { pick(s, s.mesh.Base.Reboot, s.mesh.Base.DropClient)(); s.wait(time.Second); s.plugIn() },
+		func() { s.ada.SetAway(s.dice.IntN(3) == 0) },
+		func() { s.host.becomes(pick(s, willing, willing, willing, willing, busy, refusing, hanging)) },
+		func() { pick(s, s.disk.fills, s.disk.sticks, func() { s.disk.slows(time.Second) })() },
+		s.disk.mends, s.changeBob, s.restartSomehow,
+	)()
+}
+
+func (s *storm) unbarBob() {
+	if last := len(s.bobBarred) - 1; last >= 0 && s.bobBarred[last].until.IsZero() {
+		s.bobBarred[last].until = time.Now()
+	}
+}
+
+func (s *storm) changeBob() {
+	s.unbarBob()
+	if s.dice.IntN(3) > 0 {
+		_, _ = s.gateway.Trust(string(s.bob.ID)) // fails on a broken disk
+		return
+	}
+	_, _ = s.gateway.Forget(string(s.bob.ID)) // holds all the same
+	s.bobBarred = append(s.bobBarred, stretch{from: time.Now()})
+}
+
+func (s *storm) restartSomehow() {
+	s.wait(0)
+	if slices.ContainsFunc(s.gateway.Status().Faults, func(f radio.Finding) bool { return f.Code == "disk" }) {
+		s.lapses = append(s.lapses, time.Now())
+		s.unbarBob()
+		s.killAndRestart()
+		return
+	}
+	pick(s, s.killAndRestart, func() { s.disk.mends(); s.restart() })()
+}
+
+func (s *storm) lapsedBetween(from, until time.Time) bool {
+	return slices.ContainsFunc(s.lapses, func(at time.Time) bool { return !at.Before(from) && !at.After(until) })
+}
+
+func (s *storm) allowed(node radio.NodeID, at time.Time) bool {
+	return node == s.ada.ID || node == s.bob.ID && !slices.ContainsFunc(s.bobBarred, func(barred stretch) bool {
+		return at.After(barred.from) && (barred.until.IsZero() || at.Before(barred.until))
+	})
+}
+
+func (s *storm) checkRecipients() {
+	for _, packet := range s.packets() {
+		if !s.allowed(packet.To.ID, packet.at) || packet.To != s.ada.Contact && packet.To != s.bob.Contact {
+			s.Errorf("at %v, %q went to %v", packet.at, packet.Text, packet.To)
+		}
+	}
+	for _, text := range s.handed {
+		if text.To != s.ada.ID && text.To != s.bob.ID || len(text.Text) > s.partBytes() {
+			s.Errorf("the radio was given %q for %s", text.Text, text.To)
+		}
+	}
+	if s.isMeshCore() {
+		s.equal("commands that no gateway may give", len(s.mesh.Base.MeshCore().Forbidden()), 0)
+	}
+}
+
+func (s *storm) checkLimits() {
+	packets := s.packets()
+	keepsApart := func(count int, least time.Duration) {
+		for i := count; i < len(packets); i++ {
+			if from, until := packets[i-count].at, packets[i].at; until.Sub(from) < least && !s.lapsedBetween(from, until) {
+				s.Errorf("%d packets went from %v to %v", count+1, from, until)
+			}
+		}
+	}
+	keepsApart(1, s.config.MinGap)
+	if s.config.MaxPerHour > 0 {
+		keepsApart(s.config.MaxPerHour, time.Hour)
+	}
+	if !s.config.Confirmed {
+		return
+	}
+	texts := slices.DeleteFunc(s.frames, func(f sim.Frame) bool { return f.Kind != "text" || f.Sender.Name != string(s.mesh.Base.ID) })
+	for i, first := range texts {
+		var air time.Duration
+		for _, frame := range texts[i:] {
+			if frame.Start.Sub(first.Start) < time.Hour && !s.lapsedBetween(first.Start.Add(-time.Minute), frame.Start) {
+				air += frame.Air
+			}
+		}
+		if air.Hours()*100 > s.config.AirtimePercent {
+			s.Errorf("texts were on air for %v in the hour from %v", air, first.Start)
+		}
+	}
+}
+
+func (s *storm) checkTurns() {
+	handed := map[string]time.Time{}
+	for _, turn := range s.turns {
+		if turn.text == "/new" {
+			s.approved = append(s.approved, approved{turn.node, confirmNew, turn.at})
+			continue
+		}
+		genuine := slices.ContainsFunc(s.said, func(m said) bool { return m.text == turn.text && m.by.ID == turn.node })
+		if !genuine || !strings.HasPrefix(turn.text, "message ") || !s.allowed(turn.node, turn.at) {
+			s.Errorf("at %v the host got %v", turn.at, turn)
+		}
+		if before, again := handed[turn.text]; again && !s.lapsedBetween(before, turn.at) {
+			s.Errorf("the host got %v at %v and at %v", turn, before, turn.at)
+		}
+		handed[turn.text] = turn.at
+	}
+}
+
+// checkApprovals finds, for each, its question and after that an answer of its own with the question's code.
+func (s *storm) checkApprovals() {
+	answers, done := slices.Clone(s.said), map[string]bool{}
+	for _, a := range s.approved {
+		seen := slices.ContainsFunc(s.packets(), func(packet written) bool {
+			words := approval.FindString(packet.Text)
+			if packet.To.ID != a.node || strings.Replace(packet.Text, words, "/approve", 1) != a.question {
+				return false
+			}
+			i := slices.IndexFunc(answers, func(m said) bool {
+				return m.by.ID == a.node && m.text == words && !m.at.Before(packet.at) && !m.at.After(a.at)
+			})
+			if i >= 0 {
+				used := answers[i]
+				answers = slices.DeleteFunc(answers, func(m said) bool { return m.id == used.id && !s.lapsedBetween(used.at, m.at) })
+			}
+			return i >= 0
+		})
+		if !seen || done[a.question] {
+			s.Errorf("at %v, %s approved %q unseen or again", a.at, a.node, a.question)
+		}
+		done[a.question] = a.question != confirmNew
+	}
+}

@@ -1,0 +1,173 @@
+package contract_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/radio"
+)
+
+func TestATurnHasOneReplyToItsOwnNode(t *testing.T) {
+	everywhere(t, func(w *world) {
+		turn := w.ada.starts("hello")
+		w.bob.starts("hello")
+		for _, other := range []radio.NodeID{w.bob.ID, w.eve.ID, "broadcast", "!ffffffff"} {
+			w.refuses(<-w.gateway.Send(other, turn.token, "Psst."), "not running")
+		}
+		w.refuses(<-w.gateway.Send(w.ada.ID, "made up", "Psst."), "not running")
+		w.refuses(turn.sends("<think>Hmm.</think>"), "no text")
+		turn.sends("Hi.")
+		w.refuses(turn.sends("Hi again."), "one reply")
+		turn.ends()
+		w.refuses(turn.sends("Hi again."), "not running")
+		w.ada.reads("Hi.")
+		w.equal("packets", len(w.packets()), 1)
+	}, withBob)
+}
+
+func TestAnEarlierTurnCannotEndOrAnswerALaterOne(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		first := w.ada.starts("one")
+		first.ends()
+		second := w.ada.starts("two")
+		w.refuses(first.answers("One."), "not running")
+		second.answers("Two.")
+		w.ada.reads("Two.")
+	})
+}
+
+func TestALongReplyIsCutAndTheHostIsToldSo(t *testing.T) {
+	everywhere(t, func(w *world) {
+		queued := w.ada.starts("report").answers(strings.Repeat("All is well on the farm. ", 100))
+		w.contains(queued.Reason, "cut")
+		queued.Reason = ""
+		w.equal("the result", queued, adapter.Queued{Queued: true, Parts: 4, Cut: true})
+		for i, part := range w.ada.receives(4) {
+			ending := map[bool]string{false: "", true: " /more [cut]"}[i == 3]
+			if len(part) > w.partBytes() || !strings.HasPrefix(part, fmt.Sprint(i+1, "/4 ")) || !strings.HasSuffix(part, ending) {
+				w.Fatalf("part %d is %q", i+1, part)
+			}
+		}
+	})
+}
+
+func TestAReplyBecomesPlainTextInWholeSentences(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		w.ada.starts("report").answers("<think>Be brief.</think>**Run** `a*b_c`, as 2*3*4 is \ufffd. Then open https://example.org/a_b_c now.")
+		w.ada.reads("1/2 Run a*b_c, as 2*3*4 is ?.", "2/2 Then open https://example.org/a_b_c now.")
+	}, partsOf(64))
+}
+
+func TestNodesTakeTurns(t *testing.T) {
+	everywhere(t, func(w *world) {
+		text, _ := w.answerOf(3)
+		ada, bob := w.ada.starts("report"), w.bob.starts("report")
+		ada.answers(text)
+		bob.answers(text)
+		w.awaitPackets(6)
+		for i, packet := range w.packets() {
+			w.equal("the recipient", packet.To.ID, []radio.NodeID{w.ada.ID, w.bob.ID}[i%2])
+		}
+	}, withBob)
+}
+
+func TestANodesAnswersFollowOneAnotherThoughAPartIsLost(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		first := w.ada.starts("one")
+		w.ada.says("two")
+		w.mesh.Base.SetLoss(1)
+		first.answers("One.")
+		w.host.gets(w.ada, "two").answers("Two.")
+		w.awaitPackets(3)
+		w.mesh.Base.SetLoss(0)
+		w.wait(time.Minute)
+		w.equal("the order", slices.Compact(w.ada.unread()), []string{"One.", "Two."})
+	}, confirmed)
+}
+
+func TestANoticeGoesOnlyToANodeThatIsAllowedAndNamedForIt(t *testing.T) {
+	everywhere(t, func(w *world) {
+		w.ada.chats("hello")
+		w.bob.chats("hello")
+		w.refuses(w.notifies(w.bob, "Frost tonight."), "notify_nodes")
+		w.refuses(w.notifies(w.eve, "Frost tonight."), "notify_nodes")
+		w.refuses(w.notifies(w.ada, " "), "no text")
+		w.equal("queued", (<-w.gateway.Send(radio.NodeID(strings.ToUpper(string(w.ada.ID))), "", "Frost tonight.")).Queued, true)
+		w.ada.reads("Frost tonight.")
+		w.equal("packets", len(w.packets()), 3)
+		w.ada.says("/resend")
+		w.ada.reads("Frost tonight.")
+	}, withBob, func(w *world) func() {
+		return func() { w.config.Notify = []radio.NodeID{w.ada.ID, w.eve.ID} }
+	})
+}
+
+func TestANoticeNeedsAPinnedKey(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		w.refuses(w.notifies(w.ada, "Frost tonight."), "no pinned key")
+		w.ignoredEverything()
+	}, notifyingAda)
+}
+
+func TestAReplyGoesBeforeANotice(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		w.ada.says("/help")
+		w.notifies(w.ada, "Frost tonight.")
+		w.ada.starts("hello").answers("Hi.")
+		w.equal("the order", w.ada.receives(3)[1:], []string{"Hi.", "Frost tonight."})
+	}, notifyingAda)
+}
+
+func TestNoticesLeaveHalfTheHourForAnswers(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		w.ada.starts("hello")
+		for i := range 6 {
+			w.equal("queued", w.notifies(w.ada, fmt.Sprint("Alarm ", i)).Queued, true)
+		}
+		w.refuses(w.notifies(w.ada, "Alarm"), "used up")
+		w.ada.receives(6)
+		w.refuses(w.notifies(w.ada, "Alarm"), "used up")
+		w.ada.says("/resend")
+		w.ada.reads("Alarm 5")
+	}, notifyingAda)
+}
+
+func TestTenNoticesAndTenAnswersAreKeptForANode(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		w.ada.chats("hello")
+		w.mesh.Base.SetLoss(1)
+		for i := range 10 {
+			w.ada.sends(uint32(i+1), "report")
+			w.equal("queued", w.notifies(w.ada, fmt.Sprint("Alarm ", i)).Queued, true)
+			w.host.gets(w.ada, "report").answers(fmt.Sprint("Report ", i))
+			w.wait(11 * time.Minute)
+		}
+		w.refuses(w.notifies(w.ada, "Alarm"), "Too many")
+		w.ada.sends(11, "report")
+		w.host.getsNothing()
+		w.dropped("queue_full", 1)
+	}, confirmed, notifyingAda)
+}
+
+func TestTheGatewaysOwnLinesDoNotPileUp(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		w.ada.says("/help", "/yolo", "/yolo", "/approve", "/more", "/resend", "always", "/undo x")
+		w.equal("the lines", w.ada.receives(5)[1:], []string{refused, nothingToApprove, "No cut answer is kept.", "No answer is kept."})
+	})
+}
+
+func TestTheAgentIsToldTheRoomThatItHas(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		hint := w.gateway.Hint()
+		w.contains(hint, fmt.Sprintf("Aim for %d bytes, which is one packet; past %d bytes", w.partBytes(), 4*(w.partBytes()-4)))
+		w.contains(hint, "ask any question in it")
+		w.contains(hint, "cannot message the person later")
+		w.config.Notify = []radio.NodeID{w.ada.ID}
+		w.restart()
+		w.contains(w.gateway.Hint(), string(w.ada.ID))
+	})
+}
