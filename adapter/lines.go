@@ -22,6 +22,8 @@ const (
 	lineNothingToStop       = "Nothing to stop."
 	lineNothingMore         = "No cut answer is kept."
 	lineNothingToResend     = "No answer is kept."
+	lineNoSuchPart          = "No such part. The last is %d."
+	lineAge                 = "(%s ago) An earlier message follows."
 	linePaused              = "That looks like an auto-reply loop. Paused for 10 min."
 	linePaired              = "Paired. Send your message, or /help."
 	lineSlow                = "Still working. /stop cancels."

@@ -151,7 +151,7 @@ func (g *Gateway) resend(p *peer, number int) {
 		g.say(p, lineNothingToResend)
 		return
 	case number > len(wanted):
-		g.say(p, fmt.Sprintf("No such part. The last is %d.", len(wanted)))
+		g.say(p, fmt.Sprintf(lineNoSuchPart, len(wanted)))
 		return
 	case number > 0:
 		wanted = wanted[number-1 : number]
@@ -216,11 +216,12 @@ func (g *Gateway) queueQuestion(p *peer) (refusal string) {
 
 // markAge says how old a kept answer is: in its next part if there is room, else in a line before it.
 func (g *Gateway) markAge(out *outgoing, next *part) {
-	mark := fmt.Sprintf("(%s ago) ", span(time.Since(out.made)))
+	age := span(time.Since(out.made))
+	mark := "(" + age + " ago) "
 	if len(next.text)+len(mark) <= g.config.ChunkBytes {
 		next.setMark(mark)
 	} else if !out.heralded {
 		out.heralded = true
-		g.say(out.to, mark+"An earlier message follows.")
+		g.say(out.to, fmt.Sprintf(lineAge, age))
 	}
 }

@@ -1,0 +1,130 @@
+package command
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func expect(t *testing.T, situation Situation, want Command, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		if got := Read(text, situation); got != want {
+			t.Errorf("%q is read as %+v, want %+v", text, got, want)
+		}
+	}
+}
+
+func expectChat(t *testing.T, situation Situation, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		expect(t, situation, Command{Kind: Chat, Text: text}, text)
+	}
+}
+
+var (
+	idle  = Situation{}
+	asked = Situation{QuestionOpen: true}
+)
+
+func TestEachCommandInEachSpelling(t *testing.T) {
+	for name, want := range map[string]Command{
+		"approve": {Kind: Approve}, "deny": {Kind: Deny}, "cancel": {Kind: Deny}, "stop": {Kind: Stop},
+		"new": {Kind: New, Text: "/new"}, "reset": {Kind: New, Text: "/new"}, "undo": {Kind: Undo, Text: "/undo"},
+		"status": {Kind: Status, Text: "/status"}, "whoami": {Kind: Relay, Text: "/whoami"}, "retry": {Kind: Relay, Text: "/retry"},
+		"help": {Kind: Help}, "ping": {Kind: Ping}, "more": {Kind: More}, "resend": {Kind: Resend},
+	} {
+		expect(t, idle, want, "/"+name, "!"+name, "/!/"+name, "/"+strings.ToUpper(name), "/"+name+"@Bot", "\u200b/"+name)
+	}
+}
+
+func TestAnyOtherCommandIsRefused(t *testing.T) {
+	expect(t, idle, refuse(LineRefused), "/yolo", "!ls -l", "//restart", "/yolo@a/b", "/yolo\x1fa/b", "/yolo\u00a0a/b", "/sto\u200bp", "/stop2", "/approve rm x", "/approve 4 7")
+}
+
+func TestAPathOrABareMarkIsChat(t *testing.T) {
+	expectChat(t, idle, "/etc/hosts", "//nas/share is full", "/", "!!!", "/ 2", "what is /new?", "1/2", "")
+}
+
+func TestAReferenceThatTheHostWouldExpandIsRefused(t *testing.T) {
+	expect(t, idle, refuse(LineRefused),
+		"@file:a", "see @folder:/", "(@git:3)", "é@url:x", "@IMAGE:a.png", "@diff", "look: @staged.", "/retry @file:a", "/etc/x @diff")
+	expectChat(t, idle, "me@diff.org", "@different", "@file", "meet @ 5")
+}
+
+func TestRestartPhrasesAreRefused(t *testing.T) {
+	expect(t, idle, refuse(LineRefused), "restart gateway", "Restart  the gateway!", "please restart hermes?", "restart the hermes gateway")
+	expectChat(t, idle, "restart the pump", "why restart gateway", "restart gateway at noon")
+}
+
+func TestAnApprovalCannotBeWidened(t *testing.T) {
+	german := Situation{Standing: Standing{Words: []string{"Immer", "für immer", "diese Sitzung", "!"}}}
+	expect(t, idle, Command{Kind: Approve}, "/approve once", "/approve ONCE.")
+	expect(t, idle, Command{Kind: Approve, Code: "47"}, "/approve 47", "/approve 47.", "/approve once 47")
+	expect(t, german, refuse(LineOnceOnly), "/approve always", "/approve 47 session", "/approve all", "/approve immer 47", "/approve diese sitzung")
+	expect(t, german, refuse(LineMoreWords), "always", "SESSION!", "approve always", "immer", "Für  immer.")
+	expectChat(t, german, "always check the gate", "immer wieder", "...")
+	expect(t, asked, refuse(LineOnceOnly), "yes always", "approve all")
+}
+
+func TestUnreadableWordsRefuseWhateverCouldBeOne(t *testing.T) {
+	unknown := Situation{Standing: Standing{Unreadable: true}}
+	expect(t, unknown, refuse(LineMoreWords), "hi", strings.Repeat("ü", 40))
+	expect(t, unknown, refuse(LineOnceOnly), "/approve toujours")
+	expect(t, unknown, Command{Kind: Approve, Code: "47"}, "/approve 47")
+	expectChat(t, unknown, strings.Repeat("ü", 41))
+}
+
+func TestWordsAnswerOnlyAnOpenQuestion(t *testing.T) {
+	expect(t, asked, Command{Kind: Approve}, "yes", "Yes.", "approve", "approve once")
+	expect(t, asked, Command{Kind: Approve, Code: "47"}, "yes 47", "Approve 47")
+	expect(t, asked, Command{Kind: Deny}, "no", "No!", "deny", "deny 47")
+	expect(t, asked, Command{Kind: Unclear}, "ok", "OK 47", "47", "yes?", "approve?", "go ahead", "yes please", "👍🏽", "👎")
+	expectChat(t, asked, "yes but keep the logs", "no idea", "no 4 is better", "what does it do?", "...")
+	expectChat(t, idle, "yes", "no", "approve", "ok", "47")
+}
+
+func TestUndoTakesOnePositiveCount(t *testing.T) {
+	expect(t, idle, Command{Kind: Undo, Text: "/undo"}, "/undo 1", "/undo 01")
+	expect(t, idle, Command{Kind: Undo, Text: "/undo 3", Number: 3}, "/undo 3", "/undo  003")
+	expect(t, idle, refuse(LineUndoUnclear), "/undo 0", "/undo -1", "/undo +2", "/undo all", "/undo 1 2", "/undo ３", "/undo 99999999999")
+}
+
+func TestResendAndMoreWorkWithoutTheSlash(t *testing.T) {
+	expect(t, idle, Command{Kind: Resend}, "resend", "Resend.")
+	expect(t, idle, Command{Kind: Resend, Number: 2}, "/resend 2", "resend 2", "/resend 2/4")
+	expect(t, idle, refuse(LineWhichPart), "/resend two", "/resend 0", "/resend 1 2")
+	expect(t, Situation{CutKept: true}, Command{Kind: More}, "more", "More!")
+	expectChat(t, Situation{CutKept: true}, "more tea")
+	expectChat(t, idle, "more", "resend the invoice")
+}
+
+func FuzzRead(f *testing.F) {
+	for _, text := range []string{"hello", "/approve 47", "!!undo@bot 3", "/etc/hosts", "yes", "resend 2/4", "a @file:b", "\u200b/yolo", "\xff/"} {
+		f.Add(text, "immer", true, false)
+	}
+	var (
+		handed   = regexp.MustCompile(`^/(new|status|whoami|retry|undo( [1-9]\d*)?)$`)
+		commands = regexp.MustCompile(`^\s*[/!]+[a-zA-Z]+(@\S*)?(\s|$)|(^|\s)@(file|folder|git|url|image):`)
+		approves = regexp.MustCompile(`^([/!]+approve(@\S*)?|approve|yes)( once| \d+)*[ .!。！]*$`)
+	)
+	f.Fuzz(func(t *testing.T, text, word string, open, unreadable bool) {
+		got := Read(text, Situation{Standing: Standing{Words: []string{word}, Unreadable: unreadable}, QuestionOpen: open, CutKept: open})
+		var sound bool
+		switch got.Kind {
+		case Chat:
+			sound = got.Text == text && !commands.MatchString(text)
+		case Refused:
+			sound = got.Text != "" && len(got.Text) <= 64
+		case New, Undo, Status, Relay:
+			sound = handed.MatchString(got.Text)
+		case Approve:
+			sound = approves.MatchString(strings.Join(strings.FieldsFunc(strings.ToLower(text), separates), " ")) && strings.Contains(text, got.Code)
+		default:
+			sound = got.Text == "" && got.Number >= 0
+		}
+		if !sound {
+			t.Errorf("%q is read as %+v", text, got)
+		}
+	})
+}
