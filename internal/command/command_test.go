@@ -99,7 +99,7 @@ func TestResendAndMoreWorkWithoutTheSlash(t *testing.T) {
 	expectChat(t, idle, "more", "resend the invoice")
 }
 
-func FuzzRead(f *testing.F) {
+func FuzzWhatReachesTheHost(f *testing.F) {
 	for _, text := range []string{"hello", "/approve 47", "!!undo@bot 3", "/etc/hosts", "yes", "resend 2/4", "a @file:b", "\u200b/yolo", "\xff/"} {
 		f.Add(text, "immer", true, false)
 	}
