@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import hashlib
+import importlib.metadata
 import os
 import shutil
 from collections.abc import Iterator, Mapping
@@ -13,7 +14,7 @@ from . import NAME, GatewayError, settings
 
 _ROOT = Path(__file__).resolve().parents[2]
 _SUFFIX = ".exe" if os.name == "nt" else ""
-_NOT_SOURCE = {"bin", "dist", "docs", "hosts", "mk", "tests", "testdata", "node_modules", "__pycache__"}
+_NOT_SOURCE = {"bin", "dist", "docs", "hosts", "mk", "release", "tests", "testdata", "node_modules", "__pycache__"}
 _NEEDS_GO = "Go 1.26 or later (https://go.dev/dl/)"
 
 
@@ -25,7 +26,16 @@ def given(extra: Mapping[str, Any]) -> Path | None:
             raise GatewayError(f"The setting binary names {named}, which is not a program that can be run.")
         return Path(found)
     shipped = _ROOT / "bin" / f"{NAME}{_SUFFIX}"
-    return shipped if shipped.is_file() else None
+    return shipped if shipped.is_file() else _from_wheel()
+
+
+def _from_wheel() -> Path | None:
+    """An installer puts the wheel's binary with the environment's scripts, and records where that is."""
+    for wheel in importlib.metadata.distributions(name=NAME, path=[str(_ROOT.parent)]):
+        for file in wheel.files or ():
+            if file.name == f"{NAME}{_SUFFIX}":
+                return Path(file.locate()).resolve()
+    return None
 
 
 class Build:
