@@ -21,14 +21,14 @@ def run(parsed: argparse.Namespace) -> NoReturn:
     arguments = parsed.arguments or ["--help"]
     try:
         if arguments == ["build"]:
-            print(_built(binary.Build(settings.data_dir())))
+            print(binary.given(settings.saved_extra()) or _built(binary.Build(settings.data_dir())))
             sys.exit(0)
-        _become(_find(), arguments)
+        _become(find_binary(), arguments)
     except (GatewayError, OSError) as error:
         sys.exit(str(error))
 
 
-def _find() -> Path:
+def find_binary() -> Path:
     if given := binary.given(settings.saved_extra()):
         return given
     build = binary.Build(settings.data_dir())

@@ -3,7 +3,7 @@
 import logging
 from typing import Any
 
-from . import NAME, cli, internals, settings, tool_calls
+from . import NAME, cli, internals, tool_calls, wizard
 
 log = logging.getLogger(__name__)
 
@@ -14,7 +14,8 @@ def register(ctx: Any) -> None:
         label="Radio DM gateway",
         adapter_factory=_make_adapter,
         check_fn=_can_chat,
-        is_connected=lambda config: bool(settings.lookup("url", config.extra or {})),
+        is_connected=wizard.is_configured,
+        setup_fn=wizard.run,
         allow_update_command=False,
     )
     ctx.register_cli_command(NAME, "Build, set up and inspect the radio gateway", cli.add_arguments, cli.run)

@@ -28,9 +28,13 @@ def data_dir() -> Path:
     return hermes_home() / "plugin-data" / NAME
 
 
+def saved_config() -> dict[str, Any]:
+    return dict(internals.find("hermes_cli.config", "load_config")())
+
+
 def saved_extra() -> dict[str, Any]:
     """The platform's settings from the two places in config.yaml where Hermes reads them."""
-    config = internals.find("hermes_cli.config", "load_config")()
+    config = saved_config()
     extra: dict[str, Any] = {}
     for block in (config.get("gateway"), config):
         for key in ("platforms", NAME, "extra"):
