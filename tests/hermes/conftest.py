@@ -48,8 +48,8 @@ def hermes(bare_hermes, installed_home):
 def make_station(start_sim, start_chat, cleanup):
     """make_station(hermes) returns a Station that has not been started."""
 
-    def make(hermes, delivery="confirmed", chat=start_chat):
-        sim = start_sim("--radio", RADIO)
+    def make(hermes, delivery="confirmed", chat=start_chat, radio=RADIO):
+        sim = start_sim("--radio", radio)
         station = Station(hermes, cleanup.enter_context(contextlib.closing(Model())), sim, delivery)
         station.chat = chat(station.person, sim.base)
         cleanup.callback(hermes.stop)
