@@ -63,6 +63,7 @@ def _go_settings():
 class Hermes:
     def __init__(self, folder):
         self.folder = folder
+        self.program = PROGRAM
         self.home = folder / "hermes"
         self.plugin = self.home / "plugins" / NAME
         self.data = self.home / "plugin-data" / NAME
@@ -93,7 +94,7 @@ class Hermes:
     def run(self, *arguments, status=0):
         """Run a command to its end, and return all that it printed."""
         result = subprocess.run(
-            [PROGRAM, *arguments], **self._options(), stdout=subprocess.PIPE, text=True, timeout=600
+            [self.program, *arguments], **self._options(), stdout=subprocess.PIPE, text=True, timeout=600
         )
         assert result.returncode == status, result.stdout
         assert "Traceback" not in result.stdout, result.stdout
@@ -113,7 +114,7 @@ class Hermes:
     def start(self):
         (self.home / "gateway_state.json").unlink(missing_ok=True)
         with (self.folder / "gateway.out").open("a") as output:
-            command = [PROGRAM, "gateway", "run"]
+            command = [self.program, "gateway", "run"]
             self.gateway = subprocess.Popen(command, **self._options(), stdout=output, start_new_session=True)
 
     def stop(self):

@@ -77,7 +77,8 @@ class Station:
         self._claimed.append(event["text"])
         self._last_claim = time.monotonic()
         assert event["to"] == self.person["node"]
-        wait_for(lambda: self.chat.received().count(event["text"]) >= self._claimed.count(event["text"]), "delivery")
+        copies = self.sim.sent_by(self.sim.base)[: len(self._claimed)].count(event)
+        wait_for(lambda: self.chat.received().count(event["text"]) >= copies, "delivery")
         return event["text"]
 
     def expect_nothing_else(self):
