@@ -165,7 +165,9 @@ func (g *Gateway) park(p *peer, reason string) {
 	path := &p.path
 	path.away, path.probeAfter = true, time.Now().Add(path.probeWait)
 	path.probeWait = min(max(2*path.probeWait, firstProbeWait), longestProbeWait)
-	g.discard(reason, func(out *outgoing) bool { return out.to == p && !out.durable })
+	g.discard(reason, func(out *outgoing) bool {
+		return out.to == p && !out.durable && (out.question == nil || !out.question.written)
+	})
 	for _, out := range g.air.queue {
 		if out.to == p {
 			g.keep(out, reason)
