@@ -1,7 +1,6 @@
 package command
 
 import (
-	"regexp"
 	"strings"
 	"testing"
 )
@@ -97,34 +96,4 @@ func TestResendAndMoreWorkWithoutTheSlash(t *testing.T) {
 	expect(t, Situation{CutKept: true}, Command{Kind: More}, "more", "More!")
 	expectChat(t, Situation{CutKept: true}, "more tea")
 	expectChat(t, idle, "more", "resend the invoice")
-}
-
-func FuzzWhatReachesTheHost(f *testing.F) {
-	for _, text := range []string{"hello", "/approve 47", "!!undo@bot 3", "/etc/hosts", "yes", "resend 2/4", "a @file:b", "\u200b/yolo", "\xff/"} {
-		f.Add(text, "immer", true, false)
-	}
-	var (
-		handed   = regexp.MustCompile(`^/(new|status|whoami|retry|undo( [1-9]\d*)?)$`)
-		commands = regexp.MustCompile(`^\s*[/!]+[a-zA-Z]+(@\S*)?(\s|$)|(^|\s)@(file|folder|git|url|image):`)
-		approves = regexp.MustCompile(`^([/!]+approve(@\S*)?|approve|yes)( once| \d+)*[ .!。！]*$`)
-	)
-	f.Fuzz(func(t *testing.T, text, word string, open, unreadable bool) {
-		got := Read(text, Situation{Standing: Standing{Words: []string{word}, Unreadable: unreadable}, QuestionOpen: open, CutKept: open})
-		var sound bool
-		switch got.Kind {
-		case Chat:
-			sound = got.Text == text && !commands.MatchString(text)
-		case Refused:
-			sound = got.Text != "" && len(got.Text) <= 64
-		case New, Undo, Status, Relay:
-			sound = handed.MatchString(got.Text)
-		case Approve:
-			sound = approves.MatchString(strings.Join(strings.FieldsFunc(strings.ToLower(text), separates), " ")) && strings.Contains(text, got.Code)
-		default:
-			sound = got.Text == "" && got.Number >= 0
-		}
-		if !sound {
-			t.Errorf("%q is read as %+v", text, got)
-		}
-	})
 }

@@ -15,7 +15,8 @@ func FuzzRead(f *testing.F) {
 		f.Add(text, "", false, false, true)
 	}
 	forHost := regexp.MustCompile(`^/(new|undo( [1-9][0-9]*)?|status|whoami|retry)$`)
-	looksLikeCommand := regexp.MustCompile(`^\s*[/!]+\w+(@\S*)?(\s|$)`)
+	looksLikeCommand := regexp.MustCompile(`^\s*[/!]+\w+(@\S*)?(\s|$)|(^|\s)@(file|folder|git|url|image):`)
+	approves := regexp.MustCompile(`^([/!]+approve(@\S*)?|approve|yes)( once| \d+)*[ .!。！]*$`)
 	f.Fuzz(func(t *testing.T, text, standing string, open, cut, unreadable bool) {
 		got := Read(text, Situation{Standing: Standing{Words: []string{standing}, Unreadable: unreadable}, QuestionOpen: open, CutKept: cut})
 		right := got.Text == ""
@@ -27,8 +28,8 @@ func FuzzRead(f *testing.F) {
 		case Refused:
 			right = got.Text != "" && len(got.Text) <= 64
 		case Approve:
-			typed := strings.ToLower(text)
-			right = right && strings.Contains(typed, got.Code) && (strings.Contains(typed, "approve") || open && strings.Contains(typed, "yes"))
+			typed := strings.Join(strings.FieldsFunc(strings.ToLower(text), separates), " ")
+			right = right && strings.Contains(typed, got.Code) && approves.MatchString(typed) && (open || strings.ContainsAny(typed[:1], "/!"))
 		}
 		if !right || got.Number < 0 {
 			t.Errorf("%q was read as %+v", text, got)

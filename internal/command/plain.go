@@ -70,12 +70,12 @@ func readAnswer(words []string, phrase string) (Command, bool) {
 	if len(words) == 0 {
 		return Command{}, false
 	}
-	switch first := words[0]; {
-	case first == "yes" || first == "approve":
+	switch words[0] {
+	case "yes", "approve":
 		if answer := readApprove(words[1:], Standing{}); answer.Text != LineRefused {
 			return answer, true
 		}
-	case first == "no" || first == "deny":
+	case "no", "deny":
 		if len(words) == 1 || len(words) == 2 && isDigits(words[1]) {
 			return Command{Kind: Deny}, true
 		}

@@ -145,7 +145,7 @@ func TestMoreGivesTheRestOfACutAnswer(t *testing.T) {
 		}
 		w.equal("the pages", strings.Join(append(pages, w.ada.receives(1)...), " "), answer)
 		w.ada.isRefused("No cut answer is kept.", "/more")
-	}, partsOf(64), configured(func(c *adapter.Config) { c.MaxChunks = 1 }))
+	}, smallestParts, configured(func(c *adapter.Config) { c.MaxChunks = 1 }))
 }
 
 func TestResendRepeatsTheLastAnswerOrOnePart(t *testing.T) {

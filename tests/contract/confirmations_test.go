@@ -37,7 +37,7 @@ func TestAConfirmationThatDoesNotFitIsNotRun(t *testing.T) {
 	onBothRadios(t, func(w *world) {
 		w.ada.isRefused("Confirmation does not fit. Command not run.", "/undo 2000000000")
 		w.ada.isRefused(nothingToApprove, "/approve")
-	}, partsOf(64))
+	}, smallestParts)
 }
 
 func TestAConfirmationEndsWithCancelAnotherMessageOrFiveMinutes(t *testing.T) {

@@ -132,6 +132,19 @@ func TestALostQuestionIsSentAgainWhileItIsOpenAndNeverStored(t *testing.T) {
 	}, confirmed)
 }
 
+func TestAQuestionThatIsStillOpenIsSentAgainWhenItsNodeComesBack(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		turn := w.ada.starts("tidy up")
+		w.ada.SetAway(true)
+		turn.asks("rm x")
+		w.wait(time.Hour)
+		w.ada.SetAway(false)
+		w.ada.isOverheard()
+		w.ada.says(w.ada.isAskedToRun("rm x"))
+		w.host.has("ran rm x")
+	}, confirmed)
+}
+
 func approvalIn(texts []string) string { return approval.FindString(strings.Join(texts, "\n")) }
 
 func TestAnAnswerIsKeptWhileTheLinkIsDownAndMarkedWithItsAge(t *testing.T) {
@@ -164,7 +177,7 @@ func TestTheAgeStandsAfterALabelOrInALineOfItsOwn(t *testing.T) {
 		w.ada.reads("(5 min ago) An earlier message follows.", parts[0], parts[1])
 		keeps("Hi.", time.Minute)
 		w.ada.reads("Hi.")
-	}, confirmed, partsOf(64))
+	}, confirmed, smallestParts)
 }
 
 func TestAnAnswerIsKeptFor24Hours(t *testing.T) {
@@ -270,7 +283,7 @@ func TestAKeptAnswerKeepsItsAgeItsRestAndItsReportAcrossAKill(t *testing.T) {
 		w.equal("the turn reported", w.host.learns("kept 0/1", "delivered 1/1")[1].Turn, turn.token)
 		w.ada.says("more")
 		w.contains(w.ada.receives(1)[0], "xxx")
-	}, confirmed, partsOf(64), configured(func(c *adapter.Config) { c.MaxChunks = 1 }))
+	}, confirmed, smallestParts, configured(func(c *adapter.Config) { c.MaxChunks = 1 }))
 }
 
 func (p *person) unreadAfter(wait time.Duration) []string {

@@ -76,7 +76,7 @@ func airtime(percent float64) option {
 	return configured(func(c *adapter.Config) { c.AirtimePercent = percent })
 }
 
-func partsOf(bytes int) option { return configured(func(c *adapter.Config) { c.ChunkBytes = bytes }) }
+func smallestParts(w *world) func() { w.config.ChunkBytes = 64; return nil }
 
 func modem(name string) option {
 	return func(w *world) func() {
