@@ -10,7 +10,7 @@ from typing import Any
 from gateway.config import Platform
 from gateway.platforms.base import BasePlatformAdapter, SendResult
 
-from . import NAME, GatewayError, internals, tool_calls
+from . import NAME, GatewayError, internals, smart_mode, tool_calls
 from .connection import Connection
 
 log = logging.getLogger(__name__)
@@ -25,6 +25,7 @@ class RadioAdapter(BasePlatformAdapter):  # type: ignore[misc]
 
     def __init__(self, config: Any) -> None:
         super().__init__(config, Platform(NAME))
+        smart_mode.leave_radio_approvals_to_the_person()
         self._connection = Connection(self, config.extra or {})
         self._watcher: asyncio.Task[None] | None = None
 

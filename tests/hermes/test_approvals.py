@@ -104,6 +104,20 @@ def test_an_answer_after_the_time_out_runs_nothing(make_station, hermes, victim)
     station.expect_nothing_else()
 
 
+def test_in_smart_mode_the_person_is_asked_and_no_model(make_station, hermes, victim):
+    folder = victim("old")
+    station = make_station(hermes)
+    hermes.configure(approvals={"mode": "smart"})
+    station.start().model.will(delete("old"), "APPROVE")
+    station.say("Tidy up")
+    station.expect_question("rm -r old")
+    assert len(station.model.requests) == 1
+    station.say("/deny")
+    station.expect("APPROVE")
+    assert folder.exists()
+    station.expect_nothing_else()
+
+
 def test_the_question_names_the_folder_that_the_command_would_run_in(make_station, hermes):
     station = make_station(hermes).start()
     station.model.will(tool("terminal", command="rm -r no-such-folder", workdir=str(hermes.folder)), "Left alone.")
