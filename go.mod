@@ -10,6 +10,7 @@ require (
 	github.com/natefinch/atomic v1.0.1
 	github.com/rivo/uniseg v0.4.7
 	github.com/sourcegraph/jsonrpc2 v0.2.5
+	github.com/titanous/json5 v1.0.0
 	github.com/yuin/goldmark v1.8.8
 	go.bug.st/serial v1.8.0
 	golang.org/x/sys v0.51.0

@@ -38,7 +38,7 @@ func (c *advertCommand) Run(ctx context.Context) error {
 		return err
 	}
 	// Opening a radio only to refuse it would evict its client for nothing.
-	if read, err := p.settings(); err == nil && read.Driver.Name != meshcore.Driver.Name && c.DataDir == "" {
+	if read, err := p.settings(); err == nil && read.Driver.Name != meshcore.Driver.Name && p.dir == p.install.DataDir() {
 		return fmt.Errorf("advert is for MeshCore, and %s is a %s radio, which announces itself", read.Endpoint, read.Driver.Name)
 	}
 	return p.withRadio(ctx, "advert", func(session *owner.Session) error {

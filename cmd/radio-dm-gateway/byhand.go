@@ -23,7 +23,9 @@ import (
 
 // folderFlag is embedded in each command that is run by hand.
 type folderFlag struct {
-	DataDir string `type:"path" placeholder:"DIR" help:"The data folder. By default, the one that the host gives the gateway."`
+	DataDir string  `type:"path" placeholder:"DIR" help:"The data folder. By default, the one that the host gives the gateway."`
+	Host    *string `enum:"hermes,openclaw" placeholder:"NAME" help:"hermes or openclaw. By default, the one that has the plugin."`
+	Account string  `placeholder:"NAME" help:"In OpenClaw, the radio, if there are several."`
 }
 
 // place is where a command that is run by hand works.
@@ -33,7 +35,11 @@ type place struct {
 }
 
 func (f folderFlag) place() (place, error) {
-	found, err := install.Find()
+	choice := install.Choice{Account: f.Account, DataDir: f.DataDir}
+	if f.Host != nil {
+		choice.Host = *f.Host
+	}
+	found, err := install.Find(choice)
 	if err != nil {
 		return place{}, err
 	}

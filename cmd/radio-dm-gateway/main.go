@@ -23,7 +23,7 @@ Examples:
   radio-dm-gateway nodes                    see who may talk to the agent
   radio-dm-gateway nodes trust '!aabbccdd'  let a node in
 
-Under Hermes, each command is also "hermes radio-dm-gateway <command>".`
+Each command is also "hermes radio-dm-gateway <command>" or "openclaw radio-dm-gateway <command>".`
 
 type commandLine struct {
 	Version kong.VersionFlag `help:"Print the version."`

@@ -58,7 +58,7 @@ func (h Home) Load() (*Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", h.ConfigPath(), err)
 	}
-	return newConfig(h.ConfigPath(), doc, ourVariables(string(dotenv))), nil
+	return newConfig(h.ConfigPath(), doc, OurVariables(string(dotenv))), nil
 }
 
 // Getenv reads a variable as Hermes would see it: the dotenv file overrides the environment.

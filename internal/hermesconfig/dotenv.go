@@ -7,9 +7,9 @@ import (
 	"radio-dm-gateway/internal/settings"
 )
 
-// ourVariables picks our variables from a dotenv file. The others are the
+// OurVariables picks our variables from a dotenv file. The others are the
 // owner's secrets: they are passed over whole, and can cause no error that quotes them.
-func ourVariables(dotenv string) map[string]string {
+func OurVariables(dotenv string) map[string]string {
 	assignment := regexp.MustCompile(`(?m)^[ \t\x{feff}]*(?:export[ \t]+)?(\w+)[ \t]*=(?:[ \t]*'([^']*)'|[ \t]*"((?:\\.|[^"\\])*)"|(.*))`)
 	comment := regexp.MustCompile(`\s#.*`)
 	unescape := strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, "\n")

@@ -22,7 +22,7 @@ type Install interface {
 	Program() string
 	// Restart is the sentence that says how saved settings take effect.
 	Restart() string
-	// Read reads the host's files as they are now. It starts no program.
+	// Read reads the host's files as they are now.
 	Read() (Config, error)
 	// Save switches the gateway on and makes the changes, or leaves the file as it was.
 	Save(ctx context.Context, changes Changes) error
@@ -43,6 +43,10 @@ type Config struct {
 	ApprovalOffer string
 	// Tools says which of the agent's tools an allowed node reaches, and how to narrow them.
 	Tools string
+	// SaveNote is what the owner should know before the file is written, if anything.
+	SaveNote string
+	// Reloads says that a running host restarts the gateway by itself when its settings change.
+	Reloads bool
 }
 
 // Changes are what setup has been told.

@@ -47,6 +47,9 @@ func (s *setup) askAndSave(ctx context.Context) error {
 		s.addNotices(read, s.allowed(ctx, read)...)
 	}
 
+	if s.config.SaveNote != "" {
+		s.Console.Say("\n%s", s.config.SaveNote)
+	}
 	if err := s.Install.Save(ctx, install.Changes{Settings: s.changed, Approvals: approvals}); err != nil {
 		return err
 	}

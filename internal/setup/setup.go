@@ -58,6 +58,8 @@ type setup struct {
 	changed map[string]any
 	// session is nil while no gateway is at hand.
 	session *owner.Session
+	// inEffect says that the host's own gateway runs with all that was saved.
+	inEffect bool
 }
 
 // Run asks, tries the radio, saves, and waits for the first message.
@@ -87,7 +89,9 @@ func Run(ctx context.Context, machine Machine, answers Answers) (err error) {
 		return err
 	}
 	err = s.welcome(ctx)
-	s.Console.Say("\nThe settings are saved, and take effect when the gateway next starts. %s", s.Install.Restart())
+	if !s.inEffect {
+		s.Console.Say("\nThe settings are saved, and take effect when the gateway next starts. %s", s.Install.Restart())
+	}
 	return err
 }
 
@@ -144,7 +148,9 @@ func (s *setup) connect(ctx context.Context) error {
 
 // propose notes the radio and what the flags add, and returns the settings that result.
 func (s *setup) propose(endpoint link.Endpoint) (settings.Settings, error) {
-	s.changed = map[string]any{"url": endpoint.String()}
+	if clear(s.changed); endpoint.String() != s.before.Endpoint.String() {
+		s.changed["url"] = endpoint.String()
+	}
 	if s.Confirmed != nil {
 		s.changed["delivery"] = delivery(*s.Confirmed)
 	}

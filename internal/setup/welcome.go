@@ -3,10 +3,12 @@ package setup
 import (
 	"context"
 	"slices"
+	"time"
 
 	"radio-dm-gateway/adapter"
 	"radio-dm-gateway/internal/control"
 	"radio-dm-gateway/internal/install"
+	"radio-dm-gateway/internal/owner"
 	"radio-dm-gateway/internal/settings"
 	"radio-dm-gateway/radio"
 )
@@ -37,8 +39,13 @@ func (s *setup) welcome(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	stale := s.staleSettings(ctx, read)
+	untried := slices.Contains(stale, "url") || slices.Contains(stale, "allowed_nodes")
+	if untried {
+		s.Console.Say("\nA gateway is running with the earlier settings, so the new ones have not been tried.")
+	}
 	pair := s.Pair || len(s.allowed(ctx, read)) == 0
-	if s.session == nil || s.Wait == 0 || s.outdated(ctx, read) {
+	if s.session == nil || s.Wait == 0 || untried {
 		if pair {
 			s.Console.Say("\nTo let your own radio in once the settings are in effect, run: radio-dm-gateway pair")
 			if *s.Notices {
@@ -64,17 +71,33 @@ func (s *setup) welcome(ctx context.Context) error {
 		return err
 	}
 	clear(s.changed)
+	s.inEffect = s.inEffect && s.config.Reloads
 	s.addNotices(read, paired.ID)
 	return s.Install.Save(ctx, install.Changes{Settings: s.changed})
 }
 
-// outdated reports whether a running gateway has another radio or list, so that a wait would prove nothing.
-func (s *setup) outdated(ctx context.Context, read settings.Settings) bool {
-	now, _ := s.session.Inspect(ctx)
-	differences := control.Summarize(read).Differences(now.Process.Settings)
-	if slices.Contains(differences, "url") || slices.Contains(differences, "allowed_nodes") {
-		s.Console.Say("\nA gateway is running with the earlier settings, so the new ones have not been tried.")
-		return true
+// reloadPatience is how long a host that reloads by itself may take to restart the gateway.
+const reloadPatience = 45 * time.Second
+
+// staleSettings names those that a running gateway still has other values for.
+func (s *setup) staleSettings(ctx context.Context, read settings.Settings) []string {
+	if s.session == nil || s.session.Own() {
+		return nil
 	}
-	return false
+	want := control.Summarize(read)
+	for start := time.Now(); ; time.Sleep(time.Second / 2) {
+		now, err := s.session.Inspect(ctx)
+		stale := want.Differences(now.Process.Settings)
+		if len(stale) == 0 || !s.config.Reloads || s.Wait == 0 || ctx.Err() != nil || time.Since(start) > reloadPatience {
+			s.inEffect = len(stale) == 0 && now.Process.Command == "serve"
+			return stale
+		}
+		if err == nil {
+			continue
+		}
+		if restarted, err := owner.Reach(ctx, s.DataDir); err == nil {
+			s.session.Close(ctx)
+			s.session = restarted
+		}
+	}
 }
