@@ -93,7 +93,7 @@ func hintAtAdverts(console Console, base radio.Info) {
 func (s *Session) watch(ctx context.Context, console Console, patience time.Duration, pairing bool,
 	arrived func(control.Inspection) (radio.Contact, error),
 ) (radio.Contact, error) {
-	told, up := s.Since, true
+	told, up := s.Since.Add(-time.Nanosecond), true
 	for start := time.Now(); ; time.Sleep(pollEvery) {
 		now, err := s.Inspect(ctx)
 		if err != nil {

@@ -56,7 +56,6 @@ type setup struct {
 	// before is as much of the old settings as could be read.
 	before  settings.Settings
 	changed map[string]any
-	// session is nil while no gateway is at hand.
 	session *owner.Session
 	// inEffect says that the host's own gateway runs with all that was saved.
 	inEffect bool
@@ -126,8 +125,12 @@ func (s *setup) connect(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if s.session != nil || s.Offline {
+		if s.session != nil {
 			return nil
+		}
+		if s.Offline {
+			s.session, err = owner.Offline("setup", s.DataDir, read, s.System.Log)
+			return err
 		}
 		s.Console.Say("Opening %s (up to a minute if it is silent).", endpoint)
 		s.session, err = owner.Borrow(ctx, s.System, "setup", s.DataDir, read)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"radio-dm-gateway/adapter"
 	"radio-dm-gateway/internal/control"
 	"radio-dm-gateway/internal/install"
 	"radio-dm-gateway/internal/owner"
@@ -15,19 +14,18 @@ import (
 
 // allowed are the nodes of the settings and those that the owner has paired or trusted, less the forgotten.
 func (s *setup) allowed(ctx context.Context, read settings.Settings) (ids []radio.NodeID) {
-	var named []adapter.NodeStatus
-	if s.session != nil {
-		now, _ := s.session.Inspect(ctx)
-		named = now.Nodes
-	}
+	now, _ := s.session.Inspect(ctx)
 	for _, contact := range read.Allowed {
 		ids = append(ids, contact.ID)
 	}
-	for _, node := range named {
-		if ids = slices.DeleteFunc(ids, func(id radio.NodeID) bool { return id == node.ID && node.Forgotten }); node.Allowed && !node.Listed {
-			if _, err := read.Driver.ParseNode(string(node.ID)); err == nil {
-				ids = append(ids, node.ID)
-			}
+	for _, node := range now.Nodes {
+		// A running gateway may be of the other family.
+		_, foreign := read.Driver.ParseNode(string(node.ID))
+		switch {
+		case node.Forgotten:
+			ids = slices.DeleteFunc(ids, func(id radio.NodeID) bool { return id == node.ID })
+		case node.Allowed && !node.Listed && foreign == nil:
+			ids = append(ids, node.ID)
 		}
 	}
 	return ids
@@ -45,7 +43,7 @@ func (s *setup) welcome(ctx context.Context) error {
 		s.Console.Say("\nA gateway is running with the earlier settings, so the new ones have not been tried.")
 	}
 	pair := s.Pair || len(s.allowed(ctx, read)) == 0
-	if s.session == nil || s.Wait == 0 || untried {
+	if s.Offline || s.Wait == 0 || untried {
 		if pair {
 			s.Console.Say("\nTo let your own radio in once the settings are in effect, run: radio-dm-gateway pair")
 			if *s.Notices {
@@ -81,7 +79,7 @@ const reloadPatience = 45 * time.Second
 
 // staleSettings names those that a running gateway still has other values for.
 func (s *setup) staleSettings(ctx context.Context, read settings.Settings) []string {
-	if s.session == nil || s.session.Own() {
+	if s.session.Own() {
 		return nil
 	}
 	want := control.Summarize(read)

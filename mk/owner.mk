@@ -1,0 +1,3 @@
+.PHONY: bench-owner
+bench-owner: build
+	go test ./tests/owner -run '^$$' -bench . -benchtime 200x
