@@ -102,7 +102,7 @@ func (e *examination) checkSettings() (_ settings.Settings, usable bool) {
 		return settings.Settings{}, false
 	}
 	e.Config, e.HostVersion = config.Path, config.Version
-	e.Findings = slices.Concat(e.Findings, config.Findings, read.Notes)
+	e.Findings = append(append(e.Findings, config.Findings...), read.Notes...)
 	switch {
 	case errors.Is(err, settings.ErrNoURL):
 		e.find(radio.Fault, "no-url", "No radio has been chosen.", "Run: radio-dm-gateway setup")
