@@ -7,6 +7,7 @@ import pty
 import re
 import signal
 import subprocess
+import time
 
 import pytest
 from support import wait_for
@@ -81,6 +82,7 @@ def test_from_setup_to_an_answer_and_a_pause(owner, binary, start_sim, start_cha
     assert "free until" in owner.run("pause", "1h")
     assert owner.findings() == ["paused"]
     app = start_chat(sim.base, sim.people[0])
+    time.sleep(2)  # Meshtastic refuses a text that follows the last one sooner.
     app.say("From the app.")
     wait_for(lambda: "From the app." in chat.received(), "the app to have the radio", 60)
     app.close()
