@@ -1,0 +1,71 @@
+"""`setup` and `doctor` as OpenClaw runs them, on an install of their own."""
+
+import json
+import os
+import re
+import subprocess
+
+import pytest
+from openclaw.rig import OpenClaw
+from support import wait_for
+from support.hermes import NAME
+
+
+@pytest.fixture
+def fresh(tarball, model, tmp_path):
+    openclaw = OpenClaw(tmp_path, model)
+    del openclaw.variables["MESHTASTIC_APPROVERS"]
+    # setup runs the openclaw that is on the path.
+    openclaw.variables["PATH"] = os.path.dirname(os.environ["OPENCLAW_UNDER_TEST"]) + os.pathsep + os.environ["PATH"]
+    openclaw.run("plugins", "install", tarball, "--force", "--accept-capabilities")
+    yield openclaw
+    openclaw.kill()
+
+
+def findings(openclaw, binary, *flags):
+    done = subprocess.run(
+        [binary, "doctor", "--json", *flags], env=openclaw.variables, capture_output=True, check=False
+    )
+    return [finding["code"] for finding in json.loads(done.stdout)["findings"]]
+
+
+def test_setup_pairs_a_node_and_then_follows_a_running_openclaw(fresh, binary, model, start_sim, start_chat, cleanup):
+    sim, screen = start_sim("--radio", "meshcore"), fresh.workspace / "setup.out"
+    chat = start_chat(sim.people[0], sim.base)
+    assert findings(fresh, binary) == ["no-url"]
+
+    def setup(*flags, prompt):
+        with screen.open("w") as out:
+            command = [os.environ["OPENCLAW_UNDER_TEST"], NAME, "setup", "--yes", *flags]
+            process = subprocess.Popen(command, env=fresh.variables, stdin=subprocess.DEVNULL, stdout=out, stderr=out)
+        cleanup.callback(process.kill)
+        wait_for(lambda: re.search(prompt, screen.read_text()) or process.poll() is not None, prompt, 300)
+        assert process.poll() is None, screen.read_text()
+        chat.say(re.search(prompt, screen.read_text())[0])
+        assert process.wait(300) == 0, screen.read_text()
+
+    before = fresh.config()
+    setup("--url", sim.base["url"], prompt=r"\d{4} \d{4}")
+    assert fresh.config()["channels"][NAME] == {"url": sim.base["url"], "delivery": "confirmed"}
+    assert fresh.config()["gateway"] == before["gateway"]
+    assert findings(fresh, binary) == ["not-running"]
+
+    fresh.start()
+    model.will("Hello from the agent.")
+    setup("--notices", prompt="any direct message")
+    wait_for(lambda: "Hello from the agent." in chat.received(), "the answer")
+    assert fresh.config()["channels"][NAME]["notify_nodes"] == [sim.people[0]["node"]]
+    assert findings(fresh, binary) == []
+
+
+def test_an_account_is_added_beside_one_that_openclaw_must_resolve(fresh, binary, sim):
+    (fresh.state / ".env").write_text("ROOF=127.0.0.1:1\n")
+    fresh.configure(channels={NAME: {"accounts": {"roof": {"url": "tcp://${ROOF}"}}}})
+    flags = ["--account", "barn", "--url", sim.base["url"], "--allow", sim.people[0]["node"], "--yes", "--wait", "0"]
+    subprocess.run([binary, "setup", *flags], env=fresh.variables, stdin=subprocess.DEVNULL, check=True)
+    assert fresh.config()["channels"][NAME]["accounts"] == {
+        "roof": {"url": "tcp://${ROOF}"},
+        "barn": {"url": sim.base["url"], "allowed_nodes": [sim.people[0]["node"]], "delivery": "confirmed"},
+    }
+    assert (fresh.data("barn") / "gateway.lock").exists()
+    assert findings(fresh, binary, "--account", "roof") == ["unreachable"]
