@@ -12,8 +12,11 @@ import (
 	"radio-dm-gateway/adapter"
 	"radio-dm-gateway/internal/control"
 	"radio-dm-gateway/internal/link"
+	"radio-dm-gateway/internal/overheard"
 	"radio-dm-gateway/internal/settings"
+	"radio-dm-gateway/internal/tools"
 	"radio-dm-gateway/plugindata"
+	"radio-dm-gateway/rpc"
 )
 
 // System is what a gateway takes from the machine.
@@ -50,6 +53,9 @@ type Options struct {
 // Gateway is a running gateway.
 type Gateway struct {
 	control.Gateway
+	// Tools is set by Start.
+	Tools tools.Box
+
 	folder     *plugindata.Folder
 	stopSocket context.CancelFunc
 	socket     sync.WaitGroup
@@ -61,11 +67,13 @@ func Start(ctx context.Context, options Options) (*Gateway, error) {
 	if err != nil {
 		return nil, err
 	}
-	g.Link, err = link.Start(ctx, link.Config{Endpoint: options.Settings.Endpoint, Dial: options.Dial, Log: options.Log}, g.Rules)
+	heard := overheard.New(options.Settings.DigestChannels)
+	g.Link, err = link.Start(ctx, link.Config{Endpoint: options.Settings.Endpoint, Dial: options.Dial, Log: options.Log}, observer{g.Rules, heard})
 	if err != nil {
 		g.Close()
 		return nil, linkError{err}
 	}
+	g.Tools = tools.Box{Gateway: g.Gateway, Overheard: heard, Settings: options.Settings}
 	if options.Listen != nil {
 		g.openSocket(options.System)
 	}
@@ -109,7 +117,9 @@ func (g *Gateway) openSocket(system System) {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	g.stopSocket = stop
-	g.socket.Go(func() { control.Serve(ctx, listener, g.Methods(), system.Log) })
+	methods := g.Methods()
+	methods[rpc.MethodCallTool] = g.Tools.Method()
+	g.socket.Go(func() { control.Serve(ctx, listener, methods, system.Log) })
 }
 
 // Close releases the radio first, so that nothing more is sent, and the folder last.

@@ -36,6 +36,7 @@ func Run(ctx context.Context, pipe io.ReadWriteCloser, system gateway.System) {
 		rpc.MethodSend:        rpc.Staged(s.send),
 		rpc.MethodAskApproval: rpc.Staged(s.askApproval),
 		rpc.MethodWithdraw:    rpc.Quick(s.withdraw),
+		rpc.MethodCallTool:    rpc.Staged(s.callTool),
 		rpc.MethodEndTurn:     rpc.Quick(s.endTurn),
 	}, system.Log)
 	select {

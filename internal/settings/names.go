@@ -12,6 +12,7 @@ const VariablePrefix = "MESHTASTIC_"
 var names = [...]string{
 	"url", "allowed_nodes", "approvers", "notify_nodes", "delivery", "min_gap_seconds",
 	"max_per_hour", "chunk_bytes", "max_chunks", "airtime_percent", "binary", "digest_channels",
+	"tool_platforms",
 }
 
 // Variable names the environment variable of a setting.

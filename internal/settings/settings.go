@@ -29,6 +29,8 @@ type Settings struct {
 	Binary string
 	// DigestChannels are the channels whose text is kept for the agent, in rising order.
 	DigestChannels []int
+	// ToolPlatforms are the host's other chat platforms on which the agent may use the tools, in lower case.
+	ToolPlatforms []string
 	// Notes are what the owner should hear of, though the settings work.
 	Notes []Note
 }
@@ -78,6 +80,9 @@ func Read(block map[string]any, getenv func(string) string) (Settings, error) {
 
 	s.Binary, _ = r.text(r.scalar("binary"))
 	s.DigestChannels = r.channels(r.list("digest_channels"), driver)
+	for _, platform := range r.words(r.list("tool_platforms")) {
+		s.ToolPlatforms = append(s.ToolPlatforms, strings.ToLower(platform))
+	}
 	s.Notes = r.notes
 	if err != nil {
 		return s, err
