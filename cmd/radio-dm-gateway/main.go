@@ -36,6 +36,8 @@ type commandLine struct {
 	Advert advertCommand `cmd:"" help:"Announce a MeshCore radio, and print its contact link."`
 	Demo   demoCommand   `cmd:"" help:"Try the gateway on a simulated mesh, with a stand-in for the agent."`
 	Nodes  nodesCommand  `cmd:"" help:"List, trust or forget nodes."`
+	Page   pageCommand   `cmd:"" help:"Serve a live, read-only status page on loopback."`
+	MCP    mcpCommand    `cmd:"" name:"mcp" help:"Offer the radio's tools to an MCP client, on stdin and stdout."`
 	Serve  serveCommand  `cmd:"" help:"Run the gateway for an agent's host."`
 	Sim    simCommand    `cmd:"" help:"Simulate a mesh, for a real host or client."`
 }
