@@ -1,10 +1,12 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"fmt"
 	"os"
+	"strings"
 
 	"radio-dm-gateway/internal/link"
 	"radio-dm-gateway/internal/settings"
@@ -33,6 +35,7 @@ type simMeshCommand struct {
 	Seed     uint64 `default:"1" help:"Decides ids, keys and every chance event."`
 	Firmware string `placeholder:"VERSION" help:"The firmware to imitate, such as 2.7.15 or 2.8."`
 	PTY      bool   `name:"pty" help:"Put the base radio on a pseudo-terminal."`
+	Walk     bool   `help:"Read lines from stdin: away takes the people out of range, and back returns them."`
 }
 
 // simEvent is a line of --json.
@@ -83,6 +86,9 @@ func (c *simMeshCommand) Run(ctx context.Context, parent *simCommand) error {
 	for _, r := range radios {
 		parent.print(simEvent{Event: "radio", simRadio: r}, "%-6s  %s  %s", r.Role, r.ID, r.URL)
 	}
+	if c.Walk {
+		go walk(mesh.People, parent)
+	}
 	base, person := radios[0], radios[1]
 	parent.print(simEvent{Event: "ready"}, `
 This mesh is simulated: %s.
@@ -102,6 +108,20 @@ Each text that a radio is given appears below. Ctrl-C stops the mesh.`, preset.A
 		case <-ctx.Done():
 			return nil
 		}
+	}
+}
+
+func walk(people []*sim.Node, parent *simCommand) {
+	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+		where := strings.ToLower(strings.TrimSpace(lines.Text()))
+		if where != "away" && where != "back" {
+			fmt.Fprintln(os.Stderr, "Type away or back.")
+			continue
+		}
+		for _, person := range people {
+			person.SetAway(where == "away")
+		}
+		parent.print(simEvent{Event: where}, "The people are %s.", where)
 	}
 }
 

@@ -41,6 +41,12 @@ class Sim(EventProcess):
         (self.base,) = [radio for radio in self.events("radio") if radio["role"] == "base"]
         self.people = [radio for radio in self.events("radio") if radio["role"] == "person"]
 
+    def walk(self, where):
+        """Take the people "away" or "back". It needs --walk."""
+        before = len(self.events(where))
+        print(where, file=self.process.stdin, flush=True)
+        wait_for(lambda: len(self.events(where)) > before, f"the people to be {where}")
+
     def sent_by(self, radio):
         """Return the event of every text that a client has handed to this radio."""
         return [event for event in self.events("sent") if event["from"] == radio["node"]]
