@@ -4,6 +4,7 @@ version: 0.1.0
 description: Reach your agent by direct message over a LoRa mesh radio, where there is no internet.
 kind: platform
 requires_hermes: ">=0.19.0"
+provides_tools: [radio_status, radio_nodes, radio_packets, radio_send, radio_digest]
 optional_env:
   - name: MESHTASTIC_URL
     description: The base radio, such as tcp://radio.local

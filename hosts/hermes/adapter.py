@@ -1,6 +1,7 @@
 """The platform adapter: the methods that Hermes calls.
 
 Each send reports success, also for text that is dropped. Told of a failure, Hermes would try again in other words.
+Only a refused cron result fails.
 """
 
 import asyncio
@@ -86,6 +87,8 @@ class RadioAdapter(BasePlatformAdapter):  # type: ignore[misc]
         # Only a turn's reply has both. Progress, interim text and Hermes's own notices lack one or the other.
         if reply_to and metadata and metadata.get("notify") and not metadata.get("_interim_send"):
             await self._connection.reply(chat_id, reply_to, content)
+        elif refusal := await self._connection.notices.offer(chat_id, content, metadata or {}):
+            return SendResult(success=False, error=refusal)
         return SendResult(success=True)
 
     async def send_exec_approval(

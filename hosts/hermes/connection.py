@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from . import NAME, GatewayError, binary, builder, internals, settings
+from . import NAME, GatewayError, agent_tools, binary, builder, internals, settings
 from .approvals import Approvals
 from .child import Child, Fields, shorten
+from .notices import Notices
 from .turns import Turns
 
 log = logging.getLogger(__name__)
@@ -30,6 +31,7 @@ class Connection:
         self._update: asyncio.Task[bool] | None = None
         self._undelivered: set[str] = set()
         self.approvals = Approvals(self._child)
+        self.notices = Notices(self._child)
         self.turns = Turns(adapter, self._child, when_over=self.approvals.deny_for)
 
     async def open(self) -> None:
@@ -48,8 +50,10 @@ class Connection:
             "connect", protocol=_PROTOCOL, data_dir=str(self._data_dir), settings=block, **internals.standing_words()
         )
         internals.set_hint(connected["hint"])
+        agent_tools.connected[self._data_dir] = (self._child, asyncio.get_running_loop())
 
     async def close(self) -> None:
+        agent_tools.connected.pop(self._data_dir, None)
         self.turns.close()
         await self._child.stop()
 

@@ -3,7 +3,7 @@
 import logging
 from typing import Any
 
-from . import NAME, cli, internals, tool_calls, wizard
+from . import NAME, agent_tools, cli, internals, notices, tool_calls, wizard
 
 log = logging.getLogger(__name__)
 
@@ -17,7 +17,9 @@ def register(ctx: Any) -> None:
         is_connected=wizard.is_configured,
         setup_fn=wizard.run,
         allow_update_command=False,
+        **notices.platform_fields(),
     )
+    agent_tools.register(ctx)
     ctx.register_cli_command(NAME, "Build, set up and inspect the radio gateway", cli.add_arguments, cli.run)
     # Without the middleware no command can be vouched for, and each approval is denied.
     if hasattr(ctx, "register_middleware"):

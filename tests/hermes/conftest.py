@@ -49,7 +49,7 @@ def make_station(start_sim, start_chat, cleanup):
     """make_station(hermes) returns a Station that has not been started."""
 
     def make(hermes, delivery="confirmed", chat=start_chat, radio=RADIO):
-        sim = start_sim("--radio", radio)
+        sim = start_sim("--radio", radio, "--walk")
         station = Station(hermes, cleanup.enter_context(contextlib.closing(Model())), sim, delivery)
         station.chat = chat(station.person, sim.base)
         cleanup.callback(hermes.stop)

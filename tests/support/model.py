@@ -78,6 +78,9 @@ class _Handler(BaseHTTPRequestHandler):
         for index, call in enumerate(delta.get("tool_calls", ())):
             call["index"] = index
         finish = "tool_calls" if "tool_calls" in delta else "stop"
+        if not request.get("stream"):  # Cron asks for its answer whole.
+            whole = {"id": "1", "model": "scripted", "choices": [{"message": delta, "finish_reason": finish}]}
+            return self._answer(200, "application/json", json.dumps(whole))
         choices = [{"index": 0, "delta": delta}, {"index": 0, "delta": {}, "finish_reason": finish}]
         chunks = [json.dumps({"id": "1", "model": "scripted", "choices": [choice]}) for choice in choices]
         return self._answer(200, "text/event-stream", "".join(f"data: {data}\n\n" for data in [*chunks, "[DONE]"]))

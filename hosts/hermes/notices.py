@@ -1,0 +1,57 @@
+"""A cron result and `hermes send`: the only texts of Hermes's that go out unasked."""
+
+import asyncio
+import json
+import re
+from typing import Any
+
+from . import NAME, GatewayError, agent_tools, internals
+from .child import Child, Fields, shorten
+
+_SEND_SECONDS = 30
+
+
+def platform_fields() -> Fields:
+    fields: Fields = {"cron_deliver_env_var": "MESHTASTIC_HOME_CHANNEL", "standalone_sender_fn": _send_from_outside}
+    # Releases without this take only a decimal id.
+    if "parse_target_ref_fn" in (
+        internals.optional("gateway.platform_registry", "PlatformEntry.__annotations__") or ()
+    ):
+        fields["parse_target_ref_fn"] = lambda node: (node, None)
+    return fields
+
+
+class Notices:
+    def __init__(self, child: Child) -> None:
+        self._child = child
+        self._refused: dict[str, tuple[str, str]] = {}
+
+    async def offer(self, node: str, text: str, metadata: Fields) -> str:
+        """Send the text if it is a cron result. Return why one was refused, which Hermes records with the job."""
+        if not metadata.get("job_id"):
+            # Cron tries a refused result once more, unmarked, and would take silence for delivery.
+            refused, reason = self._refused.get(node, ("", ""))
+            return reason if refused == text.strip() else ""
+        try:
+            sending = self._child.call("send", node=node, text=shorten(_unwrap(text)))
+            result = await asyncio.wait_for(sending, _SEND_SECONDS)
+        except (GatewayError, TimeoutError) as error:
+            result = {"reason": str(error) or f"{NAME} did not answer."}
+        if result.get("queued"):
+            return ""
+        self._refused[node] = (text.strip(), result["reason"])
+        return str(result["reason"])
+
+
+async def _send_from_outside(_config: Any, node: str, text: str, **_: Any) -> Fields:
+    arguments = {"node": node, "text": shorten(_unwrap(text))}
+    result: Fields = json.loads(await asyncio.to_thread(agent_tools.call, "radio_send", arguments))
+    return result if "error" in result else {"success": True, "note": result["note"]}
+
+
+def _unwrap(text: str) -> str:
+    """Take off cron's heading and closing advice, which would fill a packet by themselves."""
+    heading = re.match(r"Cronjob Response: .*\n\(job_id: .*\)\n-+\n\n", text)
+    if not heading:
+        return text
+    return text[heading.end() :].rsplit("\n\nTo stop or manage this job, ", 1)[0]

@@ -1,0 +1,8 @@
+.PHONY: bench-tools lint-page
+bench-tools: build venv
+	$(VENV)/bin/python tests/bench_tools.py bin/radio-dm-gateway
+
+lint: lint-page
+lint-page: $(MESHCORE_JS_READY)
+	$(MESHCORE_JS)/node_modules/.bin/eslint --config $(MESHCORE_JS)/eslint.config.js \
+		--global document,fetch,setTimeout,AbortSignal internal/page/static

@@ -1,0 +1,145 @@
+"""Reminders, `hermes send` and the agent's tools, through real Hermes."""
+
+import datetime
+import json
+
+import pytest
+from support import wait_for
+from support.hermes import NAME
+from support.model import tool
+
+# Hermes looks for due jobs once a minute. Here it looks often, from when the test says that it is time.
+EAGER_CRON = """
+from cron.scheduler_provider import InProcessCronScheduler
+from hermes_constants import get_hermes_home
+
+def register(ctx):
+    start, due = InProcessCronScheduler.start, get_hermes_home() / "due"
+    InProcessCronScheduler.start = lambda *args, **options: start(
+        *args, **options | {"interval": 0.2, "can_dispatch": due.exists}
+    )
+"""
+
+
+@pytest.fixture
+def open_station(make_station, hermes):
+    """open_station() returns a running Station whose person is in notify_nodes."""
+
+    def start(delivery="confirmed", notify=True):
+        hermes.add_plugin(EAGER_CRON)
+        hermes.configure(tools={"tool_search": {"enabled": "off"}})
+        station = make_station(hermes, delivery)
+        station.set(notify_nodes=[station.person["node"]] if notify else [])
+        return station.start()
+
+    return start
+
+
+def ask_for_a_reminder(station, **options):
+    soon = datetime.datetime.now(datetime.UTC) + datetime.timedelta(seconds=5)
+    job = {"action": "create", "schedule": soon.isoformat(), "prompt": "Say that it is time for tea."} | options
+    station.model.will(tool("cronjob", **job))
+    station.ask("Remind me about tea", "Will do.")
+    station.model.will("Time for **tea**.")
+
+
+def let_jobs_run(station):
+    (station.hermes.home / "due").touch()
+
+
+def tool_results(station):
+    return [json.loads(text) for text in station.model.heard("tool")]
+
+
+def test_a_reminder_made_over_the_radio_arrives(open_station, delivery):
+    station = open_station(delivery)
+    ask_for_a_reminder(station)
+    assert "You can message" in station.model.heard("system")[0]
+    let_jobs_run(station)
+    station.expect("Time for tea.")
+    station.expect_nothing_else()
+
+
+def test_a_reminder_waits_for_a_node_that_is_away_even_through_a_restart(open_station):
+    station = open_station()
+    ask_for_a_reminder(station)
+    station.expect_nothing_else()
+    station.sim.walk("away")
+    let_jobs_run(station)
+    wait_for(lambda: len(station.sim.sent_by(station.sim.base)) > 1, "the first try")
+    station.hermes.stop()
+    station.start()
+    assert station.chat.received() == ["Will do."]
+    station.sim.walk("back")
+    station.say("/ping")
+    wait_for(lambda: any(text.endswith("Time for tea.") for text in station.chat.received()), "the reminder")
+    assert station.model.unscripted == []
+
+
+def test_with_notify_nodes_empty_nothing_is_sent(open_station):
+    station = open_station(notify=False)
+    node = station.person["node"]
+    station.model.will(tool("radio_send", node=node, text="Psst"))
+    station.ask("Send me a notice", "I cannot.")
+    assert "notify_nodes" in tool_results(station)[-1]["error"]
+    assert "promise no reminder" in station.model.heard("system")[0]
+
+    ask_for_a_reminder(station, schedule="every 1h")
+    make_due(station)
+    wait_for(lambda: "notify_nodes" in station.hermes.run("cron", "list"), "the refusal to show with the job")
+
+    assert "notify_nodes" in hermes_send(station, "Psst", status=1)
+    station.expect_nothing_else()
+
+
+def make_due(station):
+    """Bring a repeating job's next run forward. Unlike a single job, it stays listed afterwards."""
+    path = station.hermes.home / "cron" / "jobs.json"
+    stored = json.loads(path.read_text())
+    stored["jobs"][0]["next_run_at"] = datetime.datetime.now(datetime.UTC).isoformat()
+    path.write_text(json.dumps(stored))
+    let_jobs_run(station)
+
+
+def hermes_send(station, text, status=0):
+    home = {"platform": NAME, "chat_id": station.person["node"], "name": "Me"}
+    station.hermes.configure(platforms={NAME: {"enabled": True, "extra": station.settings, "home_channel": home}})
+    return station.hermes.run("send", "--to", NAME, text, status=status)
+
+
+def test_hermes_send_reaches_the_running_gateway_and_hermes_own_notices_do_not(open_station):
+    station = open_station()
+    station.ask("Hello", "Hello back.")
+    hermes_send(station, "Backup done")
+    station.expect("Backup done")
+    if (node := station.person["node"]).startswith("!"):
+        station.hermes.run("send", "--to", f"{NAME}:{int(node[1:], 16)}", "Disk is full")
+        station.expect("Disk is full")
+    # With a home channel, Hermes now announces its own stop.
+    station.hermes.stop()
+    station.start()
+    station.hermes.stop()
+    assert "no gateway is running" in hermes_send(station, "Anyone?", status=1)
+    station.expect_nothing_else()
+
+
+def test_the_agent_uses_the_tools_from_the_radio_and_at_the_machine(open_station):
+    station = open_station()
+    node = station.person["node"]
+    station.model.will(tool("radio_status"), tool("radio_nodes", search=node), tool("radio_packets", kind="text"))
+    station.ask("Who is on the mesh?", "Only you.")
+    status, nodes, packets = tool_results(station)
+    assert status["allowed_nodes"][0]["state"] == "busy"
+    assert [row["node"] for row in nodes["items"]] == [node]
+    assert packets["items"][0]["from"] == node
+
+    station.model.will(tool("radio_send", node=node, text="Dinner at seven"), "Sent.")
+    station.hermes.run("chat", "--quiet", "--query", "Tell me by radio when dinner is")
+    station.expect("Dinner at seven")
+
+    # Hermes reads the caller's platform from this variable where no chat of its own has set one.
+    station.hermes.environment["HERMES_SESSION_PLATFORM"] = "discord"
+    station.model.will(tool("radio_nodes"), "I may not say.")
+    station.hermes.run("chat", "--quiet", "--query", "Where is the owner?")
+    assert "tool_platforms" in tool_results(station)[-1]["error"]
+    station.expect_nothing_else()
