@@ -8,7 +8,7 @@ import (
 // MethodCallTool is the host's call that runs one of the agent's tools.
 const MethodCallTool = "call_tool"
 
-// ToolCall names a tool of hosts/tools.json.
+// ToolCall names a tool of docs/tools.md.
 type ToolCall struct {
 	Name      string          `json:"name"`
 	Arguments json.RawMessage `json:"arguments,omitempty"`

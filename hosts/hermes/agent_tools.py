@@ -9,7 +9,7 @@ from typing import Any
 from . import NAME, GatewayError, binary, internals, settings
 from .child import Child, Fields
 
-_DEFINITIONS = Path(__file__).resolve().parents[1] / "tools.json"
+_DEFINITIONS = Path(__file__).with_name("tools.json")
 _CALL_SECONDS = 30
 # Hermes's names for the surfaces at the machine itself.
 _LOCAL = {"cli", "cron", "desktop", "local", "tui"}

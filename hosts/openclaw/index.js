@@ -7,6 +7,7 @@ import manifest from "./package.json" with { type: "json" };
 import { guardTools } from "./policy.js";
 import { CHANNEL, shared } from "./shared.js";
 import { Station } from "./station.js";
+import { registerTools } from "./tools.js";
 
 /** @import { ChannelPlugin, OpenClawPluginApi } from "openclaw/plugin-sdk/channel-core" */
 
@@ -49,6 +50,7 @@ const entry = defineChannelPluginEntry({
   registerCapabilities: (api) => {
     guardTools(api);
     explainRefusals(api);
+    registerTools(api);
   },
 });
 

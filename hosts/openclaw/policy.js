@@ -5,13 +5,14 @@ import { getRuntimeConfig } from "openclaw/plugin-sdk/runtime-config-snapshot";
 import { patchSessionEntry, resolveStorePath } from "openclaw/plugin-sdk/session-store-runtime";
 import { resolveAccount } from "./accounts.js";
 import { CHANNEL, turnOfSession } from "./shared.js";
+import { RADIO_TOOLS } from "./tools.js";
 
 /** @import { OpenClawPluginApi } from "openclaw/plugin-sdk/channel-core" */
 /** @import { Turn } from "./turn.js" */
 
-// Only exec changes anything, and it asks. Writing a file, typing into a process, or starting another
-// session or a job could each have a command run where nobody is asked.
-const TOOLS = ["exec", "read", "web_search", "web_fetch", "memory_search", "memory_get"];
+// Only exec changes anything on the machine, and it asks. Writing a file, typing into a process, or starting
+// another session or a job could each have a command run where nobody is asked.
+const TOOLS = ["exec", "read", "web_search", "web_fetch", "memory_search", "memory_get", ...RADIO_TOOLS];
 // These find and call the others, and the inner call is checked in its turn.
 const CATALOG_TOOLS = ["tool_search", "tool_describe", "tool_call"];
 

@@ -7,6 +7,8 @@ import { CHANNEL } from "./shared.js";
 
 // Any other would reach the model as text, and the model might claim to have obeyed it.
 const OPENCLAW_COMMANDS = ["/new", "/status", "/whoami"];
+// The gateway's hint may offer reminders, and does not know that a confined session has no tool for them.
+const NO_JOBS = " In this chat you cannot schedule anything, so promise no reminder.";
 
 export class Turn {
   #stopper = new AbortController();
@@ -77,7 +79,7 @@ export class Turn {
       route: { agentId, accountId, routeSessionKey: sessionKey },
       reply: { to: node },
       message: { rawBody: text },
-      supplemental: { groupSystemPrompt: station.hint },
+      supplemental: { groupSystemPrompt: station.hint + (toolPolicy ? NO_JOBS : "") },
       // OpenClaw obeys an authorized sender's directives even in mid-sentence.
       access: { commands: { authorized: command }, toolPolicy },
       extra: { CommandInterpretationSuppressed: !command },

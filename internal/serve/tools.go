@@ -17,6 +17,6 @@ func (s *server) callTool(ctx context.Context, call rpc.ToolCall) (func() (rpc.T
 		case call.DataDir != "":
 			return tools.CallIn(ctx, call.DataDir, call), nil
 		}
-		return tools.Failure(errors.New(notConnected)), nil
+		return tools.Failure(errors.New("the gateway is not connected to its radio")), nil
 	}, nil
 }

@@ -2,7 +2,7 @@ package tools
 
 import "radio-dm-gateway/internal/overheard"
 
-//go:generate go test -run TestTheHostsFileEqualsTheSource -update
+//go:generate go test -run TestTheHostsFilesEqualTheSource -update
 
 // Tool is one tool's definition.
 type Tool struct {
@@ -56,7 +56,7 @@ func All() []Tool {
 		Name: "radio_send", Title: "Send a notice by radio", run: Box.send,
 		Description: "Send a short direct message over the LoRa radio to one of the owner's nodes in notify_nodes, " +
 			"which radio_status lists. It cannot broadcast. Airtime is scarce, so use it only when asked. " +
-			"Do not use it to answer a radio message or to deliver a scheduled job's result: your final reply is sent by itself.",
+			"Do not use it to answer a radio message: your final reply is sent by itself.",
 		parameters: []parameter{
 			{name: "node", about: "The node's id, such as !aabbccdd.", required: true},
 			{name: "text", about: "Plain text, best under 150 bytes.", required: true},

@@ -10,12 +10,10 @@ import (
 	"radio-dm-gateway/internal/tools"
 )
 
-var update = flag.Bool("update", false, "rewrite the hosts' file")
+var update = flag.Bool("update", false, "rewrite the hosts' files")
 
-// Hosts register tools before any binary runs, so they read this file.
-const hostsFile = "../../hosts/tools.json"
-
-func TestTheHostsFileEqualsTheSource(t *testing.T) {
+// Hosts register tools before any binary runs. Each is installed by itself, so each has its copy.
+func TestTheHostsFilesEqualTheSource(t *testing.T) {
 	type definition struct {
 		Name        string         `json:"name"`
 		Title       string         `json:"title"`
@@ -27,13 +25,18 @@ func TestTheHostsFileEqualsTheSource(t *testing.T) {
 		all = append(all, definition{tool.Name, tool.Title, tool.Description, tool.InputSchema()})
 	}
 	want, err := json.MarshalIndent(all, "", "  ")
-	if want = append(want, '\n'); err == nil && *update {
-		err = os.WriteFile(hostsFile, want, 0o644)
-	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, err := os.ReadFile(hostsFile); !bytes.Equal(bytes.ReplaceAll(got, []byte("\r"), nil), want) {
-		t.Fatalf("hosts/tools.json is stale (%v). Run: go generate ./internal/tools", err)
+	want = append(want, '\n')
+	for _, path := range []string{"../../hosts/hermes/tools.json", "../../hosts/openclaw/tools.json"} {
+		if *update {
+			if err := os.WriteFile(path, want, 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got, err := os.ReadFile(path); !bytes.Equal(bytes.ReplaceAll(got, []byte("\r"), nil), want) {
+			t.Errorf("%s is stale (%v). Run: go generate ./internal/tools", path, err)
+		}
 	}
 }

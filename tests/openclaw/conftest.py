@@ -11,7 +11,7 @@ from support.model import Model
 from support.sim import Chat, Sim
 
 # The account "trusting" has opted out of the safe policy.
-MESHES = {"ridge": ("meshtastic", 24), "valley": ("meshcore", 3), "trusting": ("meshtastic", 2)}
+MESHES = {"ridge": ("meshtastic", 25), "valley": ("meshcore", 5), "trusting": ("meshtastic", 2)}
 
 
 @pytest.fixture(scope="session")
@@ -50,6 +50,7 @@ def installed(tarball, model, meshes, tmp_path_factory):
         for account, sim in meshes.items()
     }
     accounts["trusting"]["allow_unasked_commands"] = True
+    accounts["valley"]["notify_nodes"] = accounts["valley"]["allowed_nodes"]
     settings = {"delivery": "confirmed", "airtime_percent": 10, "accounts": accounts}
     openclaw.configure(plugins={"allow": [NAME]}, channels={NAME: settings})
     yield openclaw

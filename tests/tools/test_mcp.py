@@ -11,12 +11,13 @@ from support import REPOSITORY, wait_for
 from support.mcp_client import call, connect
 from support.serve import Serve
 
-DEFINITIONS = json.loads((REPOSITORY / "hosts" / "tools.json").read_text())
+DEFINITIONS = json.loads((REPOSITORY / "hosts" / "hermes" / "tools.json").read_text())
 
 
-def test_the_hermes_manifest_names_every_tool():
-    manifest = yaml.safe_load((REPOSITORY / "plugin.yaml").read_text())
-    assert manifest["provides_tools"] == [tool["name"] for tool in DEFINITIONS]
+def test_each_manifest_names_every_tool():
+    hermes = yaml.safe_load((REPOSITORY / "plugin.yaml").read_text())
+    openclaw = json.loads((REPOSITORY / "hosts" / "openclaw" / "openclaw.plugin.json").read_text())
+    assert hermes["provides_tools"] == openclaw["contracts"]["tools"] == [tool["name"] for tool in DEFINITIONS]
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])

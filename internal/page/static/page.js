@@ -174,7 +174,8 @@ function drawDrops({ drops, recent_drops: recent }, now) {
   show("drops", ...rows, !rows.length && el("li", "quiet", "Nothing so far."));
 
   document.getElementById("refused").hidden = !recent.length;
-  const latest = recent.slice(-RECENT_DROPS).reverse();
+  const isLast = (drop) => recent.findLast(({ node, cause }) => node === drop.node && cause === drop.cause) === drop;
+  const latest = recent.filter(isLast).slice(-RECENT_DROPS).reverse();
   show(
     "recent",
     ...latest.map(({ node, cause, why, at }) =>
