@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/meshtastic/wire"
 	"radio-dm-gateway/radio"
 )
 
@@ -63,7 +64,7 @@ func TestNothingIsAskedUnlessTheHostHoldsExactlyThatCommand(t *testing.T) {
 		w.refusesToAsk(other, "does not hold")
 		other.Question = "unknown"
 		w.refusesToAsk(other, "does not hold")
-		for _, mood := range []mood{refusing, hanging} {
+		for _, mood := range []mood{refusing, hanging, holdingNothing} {
 			w.host.becomes(mood)
 			w.refusesToAsk(turn.holds("rm x"), "does not hold")
 		}
@@ -386,5 +387,39 @@ func TestDisconnectingRefusesAQuestionThatWaits(t *testing.T) {
 		w.wait(time.Second)
 		w.gateway.Close()
 		w.equal("the verdict", <-asked, adapter.Asked{Reason: "The gateway is disconnected. Nothing was sent."})
+	})
+}
+
+func TestAnEarlierQuestionsFateDoesNotTouchTheNext(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		turn := w.ada.starts("tidy up")
+		earlier := turn.holds("rm x")
+		earlier.ExpiresIn = 10 * time.Second
+		w.host.becomes(hanging)
+		w.gateway.AskApproval(earlier)
+		w.wait(time.Second)
+		w.gateway.Withdraw(w.ada.ID, earlier.Question)
+		w.host.becomes(willing)
+		turn.asks("rm y")
+		w.ada.says(w.ada.isAskedToRun("rm y"))
+		w.host.has("ran rm y")
+	})
+}
+
+func TestAQuestionThatIsAboutToBeRepeatedIsRepeatedOnce(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		w.ada.starts("tidy up").asks("rm x")
+		w.ada.says("ok", "sure", "fine")
+		w.ada.receives(2)
+	})
+}
+
+func TestAQuestionThatTheRadioTurnsDownAfterItClosedIsNotOfferedAgain(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		turn := w.ada.starts("tidy up")
+		w.radioRefuses(wire.Reason_REASON_TOO_SOON)
+		w.setFault(func(f *faults) { f.refusalDelay = time.Second })
+		w.gateway.Withdraw(w.ada.ID, turn.asks("rm x").Question)
+		w.ada.readsNothing()
 	})
 }

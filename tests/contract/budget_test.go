@@ -138,9 +138,10 @@ func TestACrowdedChannelHoldsBackANoticeButNoQuestion(t *testing.T) {
 		w.wait(2 * time.Minute)
 		w.ada.sends(1, "tidy up")
 		w.notifies(w.ada, "Frost tonight.")
-		asked := time.Now()
-		w.host.gets(w.ada, "tidy up").asks("rm x")
-		w.between("asking", time.Since(asked), 0, 0)
+		turn := w.host.gets(w.ada, "tidy up")
+		w.gateway.Withdraw(w.ada.ID, turn.asks("rm x").Question)
+		turn.asks("rm y")
+		w.between("asking again", w.gapBefore(1), 0, 3*time.Second)
 		w.wait(5 * time.Minute)
 		w.equal("notices", w.timesWritten("Frost"), 0)
 		w.wait(6 * time.Minute)
@@ -187,4 +188,38 @@ func TestABudgetTooSmallForOnePacketIsNamed(t *testing.T) {
 		w.ada.starts("hello").answers(strings.Repeat("x", 60))
 		w.contains(w.host.learns("failed 0/1")[0].Reason, "airtime_percent")
 	}, confirmed, modem("LongSlow"), airtime(0.1))
+}
+
+func TestTheGatewaysOtherLinesCannotUseUpThatShare(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		for range 19 {
+			w.ada.isRefused(refused, "/yolo")
+		}
+		w.ada.isRefusedSilently("/yolo")
+		w.ada.starts("hello").fails()
+		w.ada.reads("The agent failed. Send it again.")
+	}, confirmed, perHour(20))
+}
+
+func TestThePersonIsToldWhyAQuestionDoesNotCome(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		w.ada.chats("hello")
+		w.refusesToAsk(w.ada.starts("tidy up").holds("rm x"), "used up")
+		w.contains(w.ada.receives(1)[0], usedUp)
+	}, confirmed, perHour(2))
+}
+
+func TestOurOwnPacketsDoNotMakeTheChannelBusy(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		text, _ := w.answerOf(4)
+		w.beat = 0
+		for round := range uint32(6) {
+			before := len(w.packets())
+			w.ada.sends(round+1, "report")
+			w.host.gets(w.ada, "report").answers(text)
+			w.awaitPackets(before + 4)
+			w.between("the gap", w.gapBefore(before+3), 0, 6*time.Second)
+			w.wait(5 * time.Second)
+		}
+	}, confirmed, modem("LongFast"), airtime(10))
 }

@@ -25,7 +25,8 @@ type faults struct {
 	// hangsOn is a text whose write never finishes.
 	hangsOn string
 	// refusals answer the next Meshtastic texts in the firmware's place, where it cannot be provoked.
-	refusals []wire.Reason
+	refusals     []wire.Reason
+	refusalDelay time.Duration
 }
 
 func (w *world) fault() faults {
@@ -59,9 +60,13 @@ func (c *cable) Write(frame []byte) (int, error) {
 		c.w.setFault(func(f *faults) { f.refusals = f.refusals[1:] })
 		routing, err := proto.Marshal(&wire.Routing{Reason: &fault.refusals[0]})
 		self := request.GetPacket().GetFrom()
-		c.w.mesh.Base.Meshtastic().Inject(&wire.Packet{From: self, To: self, Body: &wire.Packet_Decoded{
-			Decoded: &wire.Data{Port: wire.Port_PORT_ROUTING, Payload: routing, RequestId: request.GetPacket().GetId()},
-		}})
+		time.AfterFunc(fault.refusalDelay, func() {
+			c.w.mesh.Base.Meshtastic().Inject(&wire.Packet{From: self, To: self, Body: &wire.Packet_Decoded{
+				Decoded: &wire.Data{Port: wire.Port_PORT_ROUTING, Payload: routing, RequestId: request.GetPacket().GetId()},
+			}})
+		})
+		// With no delay, the refusal is heard before the write has returned.
+		time.Sleep(time.Millisecond)
 		return len(frame), err
 	}
 	return c.ReadWriteCloser.Write(frame)

@@ -205,7 +205,8 @@ func TestAStoppedTurnThatNeverEndsIsClosedAfterThirtySeconds(t *testing.T) {
 	onBothRadios(t, func(w *world) {
 		w.ada.starts("think hard")
 		stopped := time.Now()
-		w.ada.says("/stop", "think hard")
+		w.ada.says("/stop", "never mind", "/stop", "think hard")
+		w.dropped("stopped", 1)
 		w.wait(time.Minute)
 		w.between("closing", w.host.gets(w.ada, "think hard").at.Sub(stopped), 30*time.Second, 31*time.Second)
 	})
@@ -213,10 +214,14 @@ func TestAStoppedTurnThatNeverEndsIsClosedAfterThirtySeconds(t *testing.T) {
 
 func TestStopReachesAMessageAtAnyPointOfItsHandOver(t *testing.T) {
 	onBothRadios(t, func(w *world) {
-		w.host.becomes(hanging)
+		w.host.slows(3 * time.Second)
 		w.ada.says("still being read", "/stop")
-		w.host.becomes(busy)
 		w.wait(10 * time.Second)
+		w.host.becomes(busy)
+		w.ada.says("/whoami", "/stop") // being turned down
+		w.host.slows(0)
+		w.wait(3 * time.Second)
+		w.equal("the state", w.ada.status().State, "idle")
 		w.ada.says("being offered again", "/stop")
 		w.host.becomes(willing)
 		w.wait(10 * time.Second)

@@ -44,7 +44,7 @@ func TestAConfirmationEndsWithCancelAnotherMessageOrFiveMinutes(t *testing.T) {
 	onBothRadios(t, func(w *world) {
 		for _, ending := range []func(){
 			func() { w.ada.isRefused("Cancelled.", "/cancel") },
-			func() { w.ada.chats("never mind that") },
+			func() { w.ada.isRefused(refused, "/yolo") },
 			func() { w.wait(5*time.Minute - quiet) },
 		} {
 			w.ada.says("/new")

@@ -441,3 +441,42 @@ func TestTheGapAndTheCountBindConfirmedDeliveryWhereTheyAreSet(t *testing.T) {
 		w.equal("copies of the last part", w.timesWritten(parts[3][4:]), 1)
 	}, confirmed, perHour(4), configured(func(c *adapter.Config) { c.MinGap = 30 * time.Second }))
 }
+
+func TestANewLinkSendsAnUnacknowledgedPartAgainAtOnce(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		turn := w.ada.starts("hello")
+		w.ada.SetAway(true)
+		turn.answers("Hi.")
+		w.wait(3 * time.Second)
+		w.unplug()
+		w.plugIn()
+		w.equal("copies", w.timesWritten("Hi."), 2)
+	}, confirmed)
+}
+
+func TestANodeThatIsAwayIsTriedAgainForANewNoticeOrQuestion(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		turn := w.ada.starts("tidy up")
+		for _, news := range []func(){func() { w.notifies(w.ada, "Thaw.") }, func() { turn.asks("rm x") }} {
+			w.ada.SetAway(true)
+			w.notifies(w.ada, "Frost tonight.")
+			w.wait(2 * time.Hour)
+			w.ada.SetAway(false)
+			news()
+			w.contains(strings.Join(w.ada.unreadAfter(time.Minute), "\n"), "Frost tonight.")
+		}
+	}, confirmed, notifyingAda)
+}
+
+func TestTheHostLearnsOfEachAnswerThatIsKept(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		turn := w.ada.starts("one")
+		w.ada.says("two")
+		w.unplug()
+		turn.answers("One.")
+		w.host.gets(w.ada, "two").answers("Two.")
+		w.host.learns("kept 0/1", "kept 0/1")
+		w.equal("the delivery", w.gateway.Status().Delivery, "confirmed")
+		w.equal("the radio's nodes", len(w.gateway.RadioNodes()), 0)
+	}, confirmed)
+}

@@ -99,6 +99,7 @@ func (p *person) isRefusedSilently(text string) {
 func TestTextIsTrimmedAndUnreadableTextDropped(t *testing.T) {
 	onBothRadios(t, func(w *world) {
 		w.ada.says(" \n ", "caf\xe9")
+		w.dropped("unreadable_text", 2)
 		w.ignoredEverything()
 		w.ada.says("  hello \n")
 		w.host.gets(w.ada, "hello")
@@ -126,6 +127,8 @@ func TestAMessageThatTheHostRefusesIsNeitherRecordedNorSeen(t *testing.T) {
 		w.ada.sends(7, "hello")
 		w.equal("the traffic record has it", strings.Contains(w.disk.record(), "in"), false)
 		w.ada.readsIfConfirmed("The agent failed. Send it again.")
+		w.dropped("host_refused", 1)
+		w.equal("the state", w.ada.status().State, "idle")
 		w.killAndRestart()
 		w.host.becomes(willing)
 		w.ada.sends(7, "hello")
@@ -160,6 +163,7 @@ func TestABusyHostIsOfferedTheMessageAgainForTenMinutes(t *testing.T) {
 		w.ada.says("hello")
 		w.wait(10 * time.Minute)
 		w.ada.reads(delayed)
+		w.dropped("delayed", 1)
 		w.host.becomes(willing)
 		w.ada.chats("next")
 	})
@@ -250,6 +254,7 @@ func TestAReplyGoesToThePinnedKeyThoughTheRadioHasLearntAnother(t *testing.T) {
 func TestAReactionIsNoMessage(t *testing.T) {
 	onMeshtastic(t, func(w *world) {
 		w.ada.forges("👍", func(p *wire.Packet) { p.GetDecoded().Emoji = 1 })
+		w.dropped("reaction", 1)
 		w.ignoredEverything()
 	})
 }
@@ -310,6 +315,7 @@ func TestABacklogOverTenMinutesOldIsNotRunAndGetsOneLine(t *testing.T) {
 			w.ada.reads(delayed)
 			w.host.getsNothing()
 		}
+		w.dropped("delayed", 4)
 		w.ada.chats("open the gate")
 	})
 }
@@ -346,5 +352,77 @@ func TestABacklogOfUnknownAgeIsOldButALiveMessageNever(t *testing.T) {
 		w.start()
 		w.ada.reads(delayed)
 		w.ada.chats("live")
+	})
+}
+
+func TestABurstOfMessagesOrOfQuickApprovalsIsNoLoop(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		turn := w.ada.starts("tidy up")
+		for range 9 {
+			turn.asks("rm x")
+			w.ada.says(approval.FindString((<-w.ada.Received()).Text))
+			w.host.has("ran rm x")
+		}
+		turn.sends("Done.")
+		<-w.ada.Received()
+		w.beat = 100 * time.Millisecond
+		for id := range uint32(9) {
+			w.ada.sends(id+1, "thanks")
+		}
+		w.dropped("paused", 0)
+	})
+}
+
+func TestOurOwnTextPlayedBackIsNoMessageEvenAfterAKill(t *testing.T) {
+	onMeshCore(t, func(w *world) {
+		w.ada.sends(1, "what should I do?")
+		w.host.gets(w.ada, "what should I do?").answers("open the gate")
+		w.ada.reads("open the gate")
+		w.killAndRestart()
+		w.ada.sends(uint32(w.packets()[0].at.Unix()), "open the gate")
+		w.host.getsNothing()
+		w.dropped("reflected", 1)
+	})
+}
+
+func TestAFloodFillsNeitherMemoryNorTheLog(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		w.beat = time.Millisecond
+		w.disk.sticks()
+		for i := range uint32(70) {
+			w.eve.forges("hello", func(p *wire.Packet) { p.From += i })
+			w.ada.sends(i+1, "hello")
+		}
+		w.dropped("queue_full", 6)
+		status := w.gateway.Status()
+		w.equal("strangers and drops listed", len(status.Strangers)+len(status.RecentDrops), 64)
+		w.wait(10 * time.Minute)
+		w.eve.sends(1, "hello")
+		w.equal("lines about strangers", strings.Count(w.logged(), "not_allowed"), 2)
+	})
+}
+
+func TestEachAllowedNodeThatCannotBeDecryptedIsLoggedWithARemedy(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		for _, p := range []*person{w.ada, w.bob} {
+			p.forges("", func(p *wire.Packet) { p.Body = &wire.Packet_Encrypted{Encrypted: []byte("noise")} })
+			w.contains(w.logged(), fmt.Sprintf("nodes trust '%s=<its public key>'", p.ID))
+		}
+		w.ignoredEverything()
+	}, withBob)
+}
+
+func TestAHostMayUseAndEndATurnBeforeItAnswersTheHandOver(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		w.host.slows(3 * time.Second)
+		w.host.becomes(hanging)
+		w.ada.says("/whoami", "/retry")
+		w.host.gets(w.ada, "/whoami").answers("Ada.")
+		w.wait(time.Second)
+		w.equal("the traffic record", w.disk.record(), "in 7, out 4")
+		second := w.host.gets(w.ada, "/retry")
+		w.wait(10 * time.Second)
+		second.answers("Again.")
+		w.ada.reads("Ada.", "Again.")
 	})
 }

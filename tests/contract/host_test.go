@@ -20,6 +20,8 @@ const (
 	refusing
 	// hanging takes the call and never answers.
 	hanging
+	// holdingNothing still names a command that it has let go.
+	holdingNothing
 )
 
 // host takes notes, and leaves the agent's part to the story.
@@ -31,6 +33,8 @@ type host struct {
 	// commands is what it would run for plain text.
 	commands map[string]string
 	turns    []*turn
+	// delay is how long it takes to answer a call that it has taken.
+	delay time.Duration
 	// held is the command under each question's id.
 	held      map[string]string
 	questions int
@@ -60,14 +64,18 @@ func (h *host) change(change func()) {
 
 func (h *host) becomes(mood mood) { h.change(func() { h.mood = mood }) }
 
+func (h *host) slows(by time.Duration) { h.change(func() { h.delay = by }) }
+
 // take applies a call's effect as far as the mood lets it.
 func (h *host) take(ctx context.Context, effect func()) error {
 	var mood mood
+	var delay time.Duration
 	h.change(func() {
-		if mood = h.mood; mood != refusing {
+		if mood, delay = h.mood, h.delay; mood != refusing {
 			effect()
 		}
 	})
+	time.Sleep(delay)
 	switch mood {
 	case refusing:
 		return adapter.ErrHostRefused
@@ -93,7 +101,7 @@ func (h *host) HandleMessage(ctx context.Context, node radio.NodeID, token, text
 }
 
 func (h *host) ReadHeldApproval(ctx context.Context, _ radio.NodeID, question string) (command string, held bool, err error) {
-	err = h.take(ctx, func() { command, held = h.held[question] })
+	err = h.take(ctx, func() { command, held = h.held[question], h.mood != holdingNothing })
 	return command, held, err
 }
 

@@ -55,15 +55,16 @@ func TestAfterDisconnectingNothingIsHandedOverOrSent(t *testing.T) {
 	}, withBob)
 }
 
-func TestDisconnectingWaitsNeitherForAStuckWriteNorForEverForTheDisk(t *testing.T) {
+func TestAStuckRadioHostOrDiskDoesNotHoldUpDisconnecting(t *testing.T) {
 	onBothRadios(t, func(w *world) {
 		w.setFault(func(f *faults) { f.hangsOn = "Hi there." })
 		w.ada.starts("hello").answers("Hi there.")
-		w.wait(0)
+		w.host.becomes(hanging)
+		w.ada.says("and then?")
 		w.disk.sticks()
 		asked := time.Now()
 		w.gateway.Close()
-		w.between("closing", time.Since(asked), 0, 4*time.Second)
+		w.between("closing", time.Since(asked), 0, 3500*time.Millisecond)
 	})
 }
 

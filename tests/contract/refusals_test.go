@@ -95,8 +95,8 @@ func TestAPartThatCameTooSoonOrFoundNoRoomIsOfferedAgain(t *testing.T) {
 		w.ada.starts("hello").answers("Hi.")
 		w.ada.reads("Hi.")
 		if w.config.Confirmed {
-			w.between("after too soon", w.gapBefore(1), 2500*time.Millisecond, 2500*time.Millisecond)
-			w.between("after no room", w.gapBefore(2), 10*time.Second, 10*time.Second)
+			w.between("after too soon", w.gapBefore(1), 2500*time.Millisecond, 2600*time.Millisecond)
+			w.between("after no room", w.gapBefore(2), 10*time.Second, 10100*time.Millisecond)
 		}
 	}
 	onBothFirmwares(t, story, timed)

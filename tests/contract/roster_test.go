@@ -139,7 +139,10 @@ func TestTheFirstNodeToSendThePairingCodeIsAllowed(t *testing.T) {
 		w.bob.reads("Paired. Send your message, or /help.")
 		w.pairingIs(adapter.PairingPaired)
 		w.equal("who", w.gateway.Status().Pairing.Paired, w.bob.Contact)
+		w.contains(w.disk.record(), "in 9, out ")
 		w.eve.isRefusedSilently(code)
+		w.wait(10 * time.Minute)
+		w.pairingIs(adapter.PairingPaired)
 		w.killAndRestart()
 		w.bob.sends(7, strings.ReplaceAll(code, " ", "-"))
 		w.bob.chats("hello")
@@ -147,14 +150,15 @@ func TestTheFirstNodeToSendThePairingCodeIsAllowed(t *testing.T) {
 	})
 }
 
-func TestARetryOfThePairingCodeIsNotTakenForChat(t *testing.T) {
+func TestWhileAPairingIsSavedItsCodeIsNeitherChatNorGoodForAnother(t *testing.T) {
 	onBothRadios(t, func(w *world) {
 		code := w.pairs()
-		w.disk.slows(1500 * time.Millisecond)
+		w.disk.slows(2500 * time.Millisecond)
 		w.bob.sends(7, code)
+		w.eve.sends(8, code)
 		w.bob.sends(7, code)
 		w.bob.reads("Paired. Send your message, or /help.")
-		w.host.getsNothing()
+		w.eve.isRefusedSilently("hello")
 	})
 }
 
@@ -228,5 +232,27 @@ func TestANodeIsForgottenAtOnceThoughTheDiskIsFull(t *testing.T) {
 		w.wait(time.Minute)
 		w.killAndRestart()
 		w.ada.isRefusedSilently("hello")
+	})
+}
+
+func TestANodeWhoseSeenPacketsAreUnreadableIsNotTrusted(t *testing.T) {
+	onMeshCore(t, func(w *world) {
+		w.ada.chats("hello")
+		w.config.Allowed = nil
+		w.restart()
+		w.disk.damages("seen")
+		_, err := w.gateway.Trust(string(w.ada.ID))
+		w.fails(err, "could run twice")
+	})
+}
+
+func TestTheHostLearnsWhyAForgottenNodesAnswerDidNotGo(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		text, parts := w.answerOf(2)
+		w.ada.starts("report").answers(text)
+		w.wait(time.Second)
+		w.forgets(w.ada)
+		w.ada.reads(parts[0])
+		w.contains(w.host.learns("failed 1/2")[0].Reason, "no longer allows")
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/internal/sim"
 	"radio-dm-gateway/radio"
 )
 
@@ -79,11 +80,9 @@ func TestANodesAnswersFollowOneAnotherThoughAPartIsLost(t *testing.T) {
 	onBothRadios(t, func(w *world) {
 		first := w.ada.starts("one")
 		w.ada.says("two")
-		w.mesh.Base.SetLoss(1)
+		w.mesh.Drop(func(sim.Frame, radio.NodeID) bool { return len(w.packets()) <= 1 })
 		first.answers("One.")
 		w.host.gets(w.ada, "two").answers("Two.")
-		w.awaitPackets(3)
-		w.mesh.Base.SetLoss(0)
 		w.wait(time.Minute)
 		w.equal("the order", slices.Compact(w.ada.unread()), []string{"One.", "Two."})
 	}, confirmed)
@@ -115,11 +114,13 @@ func TestANoticeNeedsAPinnedKey(t *testing.T) {
 
 func TestAReplyGoesBeforeANotice(t *testing.T) {
 	onBothRadios(t, func(w *world) {
-		w.ada.says("/help")
+		w.ada.chats("hello")
+		w.bob.says("/help")
 		w.notifies(w.ada, "Frost tonight.")
-		w.ada.starts("hello").answers("Hi.")
-		w.equal("the order", w.ada.receives(3)[1:], []string{"Hi.", "Frost tonight."})
-	}, notifyingAda)
+		w.bob.starts("hello").answers("Hi.")
+		w.ada.reads("Frost tonight.")
+		w.equal("the one before it", w.packets()[2].Text, "Hi.")
+	}, notifyingAda, withBob)
 }
 
 func TestNoticesLeaveHalfTheHourForAnswers(t *testing.T) {

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"radio-dm-gateway/radio"
 )
 
 func TestEachAcceptedMessageAndEachPacketHasItsRow(t *testing.T) {
@@ -146,4 +148,56 @@ func TestAStuckDiskHoldsUpNeitherAStopNorTheStatus(t *testing.T) {
 		w.host.has("stopped " + turn.token)
 		w.equal("the state", w.ada.status().State, "busy")
 	})
+}
+
+func TestAKeptAnswerGoesOnlyToItsOwnNodeAndOnlyWhileThatIsAllowed(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		ada, bob := w.ada.starts("hello"), w.bob.starts("hello")
+		w.unplug()
+		ada.answers("Hi Ada.")
+		bob.answers("Hi Bob.")
+		w.kill()
+		w.config.Allowed = []radio.Contact{w.ada.listed()}
+		w.start()
+		w.ada.reads("Hi Ada.")
+		w.equal("packets", len(w.packets()), 1)
+	}, confirmed, withBob)
+}
+
+func TestTimedDeliverySendsNothingThatConfirmedDeliveryKept(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		turn := w.ada.starts("hello")
+		w.unplug()
+		turn.answers("Hi.")
+		w.stop()
+		w.config.Confirmed = false
+		w.start()
+		w.ada.readsNothing()
+	}, confirmed)
+}
+
+func TestAQuestionIsNeverStoredWithTheAnswersBesideIt(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		turn := w.ada.starts("tidy up")
+		w.ada.SetAway(true)
+		turn.asks("rm x")
+		w.notifies(w.ada, "Frost tonight.")
+		w.equal("the notice on disk", w.disk.holds("Frost"), true)
+		w.equal("the question on disk", w.disk.holds("rm x"), false)
+	}, confirmed, notifyingAda)
+}
+
+func TestDisconnectingSavesWhatIsOwedAndThenWritesNothing(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		w.ada.chats("hello")
+		used := w.gateway.Status().Budget.AirUsed
+		w.disk.slows(time.Second)
+		w.gateway.Close()
+		closed := w.disk.snapshot()
+		w.ada.says("still there?")
+		w.wait(time.Minute)
+		w.equal("the disk", w.disk.snapshot().documents, closed.documents)
+		w.restart()
+		w.equal("the air used", w.gateway.Status().Budget.AirUsed, used)
+	}, confirmed)
 }

@@ -3,6 +3,9 @@ package contract_test
 import (
 	"testing"
 	"time"
+
+	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/meshtastic/wire"
 )
 
 func TestTimedPartsKeepTheGapAndAskNoAcknowledgement(t *testing.T) {
@@ -145,4 +148,21 @@ func TestATimedReplyWaitsTwelveSecondsForAFullQueueAndThenCostsNothing(t *testin
 		w.ada.readsNothing()
 		w.equal("packets counted", w.gateway.Status().Budget.PacketsUsed, 0)
 	})
+}
+
+func TestATimedReplyIsFinishedHoweverLongTheGap(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		text, parts := w.answerOf(3)
+		w.ada.starts("report").answers(text)
+		w.equal("the parts", w.ada.unreadAfter(2*time.Hour+time.Minute), parts)
+	}, configured(func(c *adapter.Config) { c.MinGap = time.Hour }))
+}
+
+func TestTheHourHoldsEvenForAPartThatTheRadioTurnedDown(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		w.radioRefuses(wire.Reason_REASON_TOO_SOON)
+		w.ada.starts("hello").answers("Hi.")
+		w.equal("read", w.ada.unreadAfter(61*time.Minute), []string(nil))
+		w.contains(w.host.learns("sent 1/1", "failed 1/1")[1].Reason, "used up")
+	}, perHour(1))
 }
