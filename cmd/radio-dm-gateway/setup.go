@@ -6,7 +6,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/hashicorp/mdns"
 	"golang.org/x/term"
 
 	"radio-dm-gateway/internal/setup"
@@ -50,7 +49,7 @@ func (c *setupCommand) Run(ctx context.Context) error {
 	}
 	machine := setup.Machine{
 		Install: p.install, DataDir: p.dir, System: ownSystem(), Console: p.console(),
-		Ports: setup.SerialPorts, Query: mdns.QueryContext,
+		Ports: setup.SerialPorts, Browse: setup.Browse,
 	}
 	if term.IsTerminal(int(os.Stdin.Fd())) {
 		machine.Terminal = os.Stdin

@@ -1,20 +1,13 @@
 package setup
 
 import (
-	"context"
-	"io"
 	"io/fs"
-	"log"
-	"net"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
-	"github.com/hashicorp/mdns"
 	"go.bug.st/serial"
 )
 
@@ -48,27 +41,4 @@ func portsIn(dev string) (ports []string) {
 		}
 	}
 	return ports
-}
-
-// Query asks the local network. Outside tests it is mdns.QueryContext.
-type Query func(context.Context, *mdns.QueryParam) error
-
-// browse finds Meshtastic radios; MeshCore ones do not announce themselves.
-func browse(ctx context.Context, query Query) (radios []Found, _ error) {
-	const service, mostAnswers = "_meshtastic._tcp", 64
-	entries := make(chan *mdns.ServiceEntry, mostAnswers)
-	err := query(ctx, &mdns.QueryParam{Service: service, Timeout: 3 * time.Second, Entries: entries, DisableIPv6: true, Logger: log.New(io.Discard, "", 0)})
-	close(entries)
-	for entry := range entries {
-		// The library passes on whatever else is announced meanwhile.
-		if entry.AddrV4 == nil || !strings.Contains(entry.Name, service) {
-			continue
-		}
-		// By address, since every radio calls itself Meshtastic.local.
-		found := Found{Address: "tcp://" + net.JoinHostPort(entry.AddrV4.String(), strconv.Itoa(entry.Port)), Name: strings.Join(entry.InfoFields, " ")}
-		if !slices.Contains(radios, found) {
-			radios = append(radios, found)
-		}
-	}
-	return radios, err
 }

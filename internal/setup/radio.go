@@ -72,7 +72,7 @@ func (s *setup) list(ctx context.Context) (found []Found) {
 	}
 	if s.MDNS {
 		s.Console.Say("Searching the network for Meshtastic radios.")
-		radios, err := browse(ctx, s.Query)
+		radios, err := s.Browse(ctx)
 		if err != nil {
 			s.Console.Say("The search failed: %s", err)
 		} else if len(radios) == 0 {

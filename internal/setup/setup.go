@@ -45,7 +45,7 @@ type Machine struct {
 	// Terminal is nil where nobody can be asked.
 	Terminal io.Reader
 	Ports    func() []string
-	Query    Query
+	Browse   func(context.Context) ([]Found, error)
 }
 
 type setup struct {

@@ -5,15 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/hashicorp/mdns"
 
 	"radio-dm-gateway/internal/hermesconfig"
 	"radio-dm-gateway/internal/install"
@@ -29,9 +26,9 @@ func machine(r *ownertest.Rig, typed ...string) Machine {
 	m := Machine{
 		Install: r.Install, DataDir: r.Home.DataDir(), System: r.System, Console: r.Console,
 		Ports: func() []string { return []string{"/dev/printer", "/dev/radio"} },
-		Query: func(context.Context, *mdns.QueryParam) error {
+		Browse: func(context.Context) ([]Found, error) {
 			r.Error("the network was searched unasked")
-			return nil
+			return nil, nil
 		},
 	}
 	if typed != nil {
@@ -217,10 +214,8 @@ func TestNoticesReachANodePairedEarlierWithoutOpeningTheRadio(t *testing.T) {
 func TestTheNetworkIsSearchedOnRequest(t *testing.T) {
 	ownertest.Virtual(t, sim.Options{}, func(r *ownertest.Rig) {
 		m := machine(r, "n", "3", "", "", "")
-		m.Query = func(_ context.Context, query *mdns.QueryParam) error {
-			query.Entries <- &mdns.ServiceEntry{Name: "Printer._ipp._tcp.local.", AddrV4: net.IPv4(127, 0, 0, 8), Port: 631}
-			query.Entries <- &mdns.ServiceEntry{Name: "Meshtastic." + query.Service + ".local.", AddrV4: net.IPv4(127, 0, 0, 9), Port: 4403, InfoFields: []string{"shortname=\x1b[2J"}}
-			return nil
+		m.Browse = func(context.Context) ([]Found, error) {
+			return []Found{{"tcp://127.0.0.9:4403", "shortname=\x1b[2J"}}, nil
 		}
 		r.Must(Run(r.Context(), m, Answers{}))
 		if got := r.Settings().Endpoint.String(); got != "tcp://127.0.0.9:4403" || strings.ContainsRune(r.Screen(), '\x1b') {

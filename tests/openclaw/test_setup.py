@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 from openclaw.rig import OpenClaw
@@ -16,7 +17,7 @@ def fresh(tarball, model, tmp_path):
     openclaw = OpenClaw(tmp_path, model)
     del openclaw.variables["MESHTASTIC_APPROVERS"]
     # setup runs the openclaw that is on the path.
-    openclaw.variables["PATH"] = os.path.dirname(os.environ["OPENCLAW_UNDER_TEST"]) + os.pathsep + os.environ["PATH"]
+    openclaw.variables["PATH"] = f"{Path(os.environ['OPENCLAW_UNDER_TEST']).parent}:{os.environ['PATH']}"
     openclaw.run("plugins", "install", tarball, "--force", "--accept-capabilities")
     yield openclaw
     openclaw.kill()
