@@ -29,7 +29,7 @@ func (r *Radio) receive(frame medium.Frame) {
 		rec.relays = append(rec.relays, p.relay)
 	}
 	if seen || p.from == r.number {
-		r.receiveAgain(p, p.firstHand() || opaque && p.hopLimit == rec.hopLimit)
+		r.receiveAgain(p, rec, p.firstHand() || opaque && p.hopLimit == rec.hopLimit)
 		return
 	}
 	if readable {
@@ -58,7 +58,7 @@ func (r *Radio) canRead(p packet) bool {
 }
 
 // receiveAgain handles a copy of a known packet: a relay's echo, or a resend by its sender.
-func (r *Radio) receiveAgain(p packet, resent bool) {
+func (r *Radio) receiveAgain(p packet, first *record, resent bool) {
 	pending := r.stopRetry(p.packetKey) != nil
 	switch {
 	case p.from == r.number:
@@ -67,7 +67,8 @@ func (r *Radio) receiveAgain(p packet, resent bool) {
 			r.answer(r.number, p.id, wire.Reason_REASON_NONE, 0, false)
 		}
 	case !resent:
-		if p.nextHop != r.number {
+		// A radio that was asked by name to relay it still does, though the retry floods.
+		if first.nextHop != r.number {
 			r.settle(p.packetKey)
 		}
 	case p.to == r.number:
