@@ -2,9 +2,11 @@
 
 import asyncio
 import contextlib
+import errno
 import hashlib
 import importlib.metadata
 import os
+import platform
 import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -36,6 +38,13 @@ def _from_wheel() -> Path | None:
             if file.name == f"{NAME}{_SUFFIX}":
                 return Path(file.locate()).resolve()
     return None
+
+
+def cannot_start(program: Path, error: OSError) -> GatewayError:
+    if error.errno == errno.ENOEXEC:
+        machine = f"{platform.system()} {platform.machine()}"
+        return GatewayError(f"{program} is for another kind of computer. Install the archive for {machine}.")
+    return GatewayError(f"{program} could not be started: {error}")
 
 
 class Build:

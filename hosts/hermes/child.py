@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from . import NAME, GatewayError
+from . import NAME, GatewayError, binary
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +56,7 @@ class Child:
                 start_new_session=True,
             )
         except OSError as error:
-            raise GatewayError(f"{program} could not be started: {error}") from error
+            raise binary.cannot_start(program, error) from error
         self._exit = asyncio.create_task(self._serve(process, handlers))
 
     async def exited(self) -> int:

@@ -53,6 +53,9 @@ def _built(build: binary.Build) -> Path:
 def _become(program: Path, arguments: list[str]) -> NoReturn:
     """Leave the terminal, the signals and the exit status to the program."""
     command, environment = [str(program), *arguments], settings.gateway_environment()
-    if os.name == "nt":
-        sys.exit(subprocess.call(command, env=environment))
-    os.execve(program, command, environment)
+    try:
+        if os.name == "nt":
+            sys.exit(subprocess.call(command, env=environment))
+        os.execve(program, command, environment)
+    except OSError as error:
+        raise binary.cannot_start(program, error) from error

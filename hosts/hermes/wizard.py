@@ -5,9 +5,10 @@ import signal
 import subprocess
 import sys
 import traceback
+from pathlib import Path
 from typing import Any
 
-from . import GatewayError, cli, settings
+from . import GatewayError, binary, cli, settings
 
 
 def is_configured(config: Any) -> bool:
@@ -19,7 +20,7 @@ def run() -> None:
     """Run the binary's `setup`, and come back to the menu however it ends."""
     before = settings.saved_config()
     try:
-        _run_to_its_end([str(cli.find_binary()), "setup"])
+        _run_setup(cli.find_binary())
     except (GatewayError, OSError) as error:
         print(error, file=sys.stderr)
     _tell_the_wizard({key: value for key, value in settings.saved_config().items() if value != before.get(key)})
@@ -28,11 +29,13 @@ def run() -> None:
         input("\nPress Enter to go back to Hermes. ")
 
 
-def _run_to_its_end(command: list[str]) -> None:
+def _run_setup(program: Path) -> None:
     # Ctrl-C reaches both processes, and is meant for the child.
     previous = signal.signal(signal.SIGINT, lambda *_: None)
     try:
-        subprocess.call(command, env=settings.gateway_environment())
+        subprocess.call([program, "setup"], env=settings.gateway_environment())
+    except OSError as error:
+        raise binary.cannot_start(program, error) from error
     finally:
         signal.signal(signal.SIGINT, previous)
 

@@ -110,6 +110,18 @@ def test_from_an_archive_with_no_go(owner, make_station, journey, release, next_
     journey(station, update, commands("Remove", "An archive"))
 
 
+def test_an_archive_for_another_computer_is_named_as_the_cause(owner, make_station, release):
+    station = make_station()
+    owner.folder = release
+    owner.run(*for_this_machine(commands("From an archive"), VERSION))
+    (owner.hermes.plugin / "bin" / NAME).write_bytes(b"MZ, as a program for Windows starts")
+    assert "another kind of computer" in owner.run(commands("Set up")[0], status=1)
+    station.set()
+    owner.restart()
+    owner.hermes.wait_until("retrying")
+    assert "another kind of computer" in owner.hermes.platform()["error_message"]
+
+
 @pytest.fixture
 def origin(owner, binary, tmp_path):
     """The repository to install from. Building `binary` first has fetched the Go modules."""
