@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 NAME = "radio-dm-gateway"
+NOTICES = "THIRD-PARTY-NOTICES"
 ROOT = Path(__file__).resolve().parents[1]
 CONTENTS = ("__init__.py", "plugin.yaml", "hosts/__init__.py", "hosts/hermes/**/*", "LICENSE", "*.md", "docs/**/*")
 LEGAL_FILE = re.compile(r"(LICEN[CS]E|COPYING|NOTICE|PATENTS)(?!.*\.go$)", re.IGNORECASE)
@@ -33,17 +34,18 @@ def go(platform: str, *arguments: str | Path) -> str:
     return subprocess.check_output(["go", *arguments], cwd=ROOT, env=environment, text=True)
 
 
-def notices(platform: str) -> str:
-    """The licence texts of Go and of every module that the platform's binary links."""
+def notices(platforms: list[str]) -> str:
+    """The licence texts of Go and of every module that one of the binaries links."""
     template = "{{with .Module}}{{if not .Main}}{{.Path}} {{.Version}}\t{{.Dir}}\t{{$.Dir}}{{end}}{{end}}"
-    go_root, go_version = go(platform, "env", "GOROOT", "GOVERSION").splitlines()
+    go_root, go_version = go(platforms[0], "env", "GOROOT", "GOVERSION").splitlines()
     folders = {f"The Go runtime and standard library, {go_version}": {Path(go_root)}}
-    for line in go(platform, "list", "-deps", "-f", template, f"./cmd/{NAME}").splitlines():
+    linked = "".join(go(platform, "list", "-deps", "-f", template, f"./cmd/{NAME}") for platform in platforms)
+    for line in sorted(linked.splitlines()):
         module, top, package = line.split("\t")
         # A package that was taken from elsewhere has its own licence, below the module's.
         above = (Path(package), *Path(package).parents)
         folders.setdefault(module, set()).update(folder for folder in above if folder.is_relative_to(top))
-    sections = [f"The {NAME} binary contains the following software.\n"]
+    sections = [f"The {NAME} binaries are built with the following software.\n"]
     for module, places in folders.items():
         files = sorted(path for place in places for path in place.iterdir() if LEGAL_FILE.match(path.name))
         if not files:
@@ -56,21 +58,24 @@ def notices(platform: str) -> str:
 
 def stage(platform: str, binaries: Path, plugin: Path) -> None:
     """Fill a folder that Hermes can load as it is."""
-    go(platform, "build", "-trimpath", "-ldflags=-s -w", "-o", f"{binaries}/", f"./cmd/{NAME}")
-    shutil.copytree(binaries, plugin / "bin")
+    suffix = ".exe" if platform.startswith("windows") else ""
+    built = binaries / f"{NAME}-{platform.removesuffix('v6')}{suffix}"
+    go(platform, "build", "-trimpath", "-ldflags=-s -w", "-o", built, f"./cmd/{NAME}")
+    (plugin / "bin").mkdir(parents=True)
+    shutil.copy(built, plugin / "bin" / f"{NAME}{suffix}")
+    shutil.copy(binaries / NOTICES, plugin)
     for pattern in CONTENTS:
         for path in ROOT.glob(pattern):
             if path.is_file() and path.suffix != ".pyc":
                 copy = plugin / path.relative_to(ROOT)
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(path, copy)
-    (plugin / "THIRD-PARTY-NOTICES").write_text(notices(platform), encoding="utf-8")
 
 
 def pack(platform: str, binaries: Path, output: Path) -> None:
     with tempfile.TemporaryDirectory() as temporary:
         work = Path(temporary)
-        stage(platform, binaries / platform, work / NAME)
+        stage(platform, binaries, work / NAME)
 
         shutil.copy(ROOT / "release" / "wheel.toml", work / "pyproject.toml")
         run_tool(work, "hatchling", "build", "--target", "wheel", "--directory", output)
@@ -83,15 +88,20 @@ def pack(platform: str, binaries: Path, output: Path) -> None:
 
 
 def run_tool(folder: Path, *arguments: str | Path) -> str:
-    return subprocess.check_output([sys.executable, "-m", *arguments], cwd=folder, text=True)
+    result = subprocess.run([sys.executable, "-m", *arguments], cwd=folder, text=True, capture_output=True, check=False)
+    if result.returncode:
+        sys.exit(result.stderr)
+    return result.stdout
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binaries", type=Path, required=True, help="gets a folder for each platform's binary")
+    parser.add_argument("--binaries", type=Path, required=True, help="gets the bare binaries and their notices")
     parser.add_argument("--output", type=Path, required=True, help="gets the archives and wheels")
     parser.add_argument("platforms", nargs="+", choices=WHEEL_TAGS)
     arguments = parser.parse_args()
+    arguments.binaries.mkdir(parents=True, exist_ok=True)
+    (arguments.binaries / NOTICES).write_text(notices(arguments.platforms), encoding="utf-8")
     for platform in arguments.platforms:
         print(f"Packing for {platform}", flush=True)
         pack(platform, arguments.binaries.resolve(), arguments.output.resolve())

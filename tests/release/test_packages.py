@@ -1,5 +1,7 @@
 """What `make dist` writes for this machine's platform."""
 
+import hashlib
+import json
 import re
 import subprocess
 import tarfile
@@ -19,6 +21,23 @@ def test_the_version_is_the_same_everywhere(binary, release):
     assert re.search(r"^## (\S+)", (REPOSITORY / "CHANGELOG.md").read_text(), re.MULTILINE)[1] == VERSION
     assert [path.name.split("-")[1] for path in release.glob("*.whl")] == [VERSION]
     assert len(list(release.glob(f"{NAME}-{VERSION}-*.tar.gz"))) == 1
+    with tarfile.open(*release.glob("*.tgz")) as packed:
+        assert json.load(packed.extractfile("package/package.json"))["version"] == VERSION
+
+
+def test_every_file_has_its_checksum(release):
+    listed = {name: digest for digest, name in map(str.split, (release / "SHA256SUMS").read_text().splitlines())}
+    files = [path for path in release.iterdir() if path.name != "SHA256SUMS"]
+    assert len(files) == 3
+    assert listed == {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
+
+
+def test_the_openclaw_tarball_has_the_archives_binary_and_notices(release):
+    with tarfile.open(*release.glob("*.tgz")) as openclaw, tarfile.open(*release.glob("*.tar.gz")) as archive:
+        (binary,) = [name for name in openclaw.getnames() if name.startswith("package/bin/")]
+        assert openclaw.extractfile(binary).read() == archive.extractfile(f"{NAME}/bin/{NAME}").read()
+        for name in ("LICENSE", "THIRD-PARTY-NOTICES"):
+            assert openclaw.extractfile(f"package/{name}").read() == archive.extractfile(f"{NAME}/{name}").read()
 
 
 def test_the_wheel_suits_this_machine_and_carries_the_whole_shim(release):

@@ -18,9 +18,9 @@ def this_platform():
 
 
 def pack(tree):
-    """Write the archive and the wheel to the tree's dist folder."""
+    """Fill the tree's dist folder."""
     tools = Path(sys.prefix).parent
-    subprocess.run(["make", "dist-platforms", f"PLATFORMS={this_platform()}", f"TOOLS={tools}"], cwd=tree, check=True)
+    subprocess.run(["make", "dist", f"PLATFORMS={this_platform()}", f"TOOLS={tools}"], cwd=tree, check=True)
 
 
 def raise_version(tree):
