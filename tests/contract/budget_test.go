@@ -223,3 +223,17 @@ func TestOurOwnPacketsDoNotMakeTheChannelBusy(t *testing.T) {
 		}
 	}, confirmed, modem("LongFast"), airtime(10))
 }
+
+func TestALightlyUsedChannelSlowsNothing(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		for range 30 {
+			w.queueFiller() // about a fifth of the channel
+			w.wait(9 * time.Second)
+		}
+		w.ada.sends(1, "report")
+		text, _ := w.answerOf(2)
+		w.host.gets(w.ada, "report").answers(text)
+		w.awaitPackets(2)
+		w.between("the gap", w.gapBefore(1), 0, 6*time.Second)
+	}, confirmed, modem("LongFast"))
+}

@@ -480,3 +480,33 @@ func TestTheHostLearnsOfEachAnswerThatIsKept(t *testing.T) {
 		w.equal("the radio's nodes", len(w.gateway.RadioNodes()), 0)
 	}, confirmed)
 }
+
+func TestAnAcknowledgementThatComesAfterAStopOrVeryLateChangesNothing(t *testing.T) {
+	onMeshCore(t, func(w *world) {
+		w.ada.MeshCore().Configure(func(s *simcore.Settings) { s.LateAcks = 20 * time.Minute })
+		w.ada.starts("hello").answers("Hi.")
+		w.wait(0)
+		w.ada.sends(1, "/stop")
+		w.wait(16 * time.Minute)
+		w.bob.says("/help")
+		w.wait(time.Hour)
+		w.host.learns("failed 1/1")
+
+		w.ada.MeshCore().Configure(func(s *simcore.Settings) { s.LateAcks = 5 * time.Second })
+		w.ada.starts("hello").answers("Hi.")
+		w.wait(0)
+		w.ada.sends(2, "/stop")
+		w.wait(time.Minute)
+		w.host.learns("failed 1/1")
+	}, confirmed, withBob)
+}
+
+func TestARadioWhoseQueueNeverEmptiesIsNotTriedForEver(t *testing.T) {
+	onMeshCore(t, func(w *world) {
+		turn := w.ada.starts("hello")
+		w.jam(true)
+		turn.answers("Hi.")
+		w.wait(15 * time.Minute)
+		w.host.learns("kept 0/1")
+	}, confirmed)
+}

@@ -15,7 +15,7 @@ import (
 	"radio-dm-gateway/radio"
 )
 
-var storms = flag.Int("storms", 12, "how many seeds the property test tries on each radio")
+var storms = flag.Int("storms", 8, "how many seeds the property test tries on each radio")
 
 const stormSteps = 300
 

@@ -154,6 +154,18 @@ func TestTenNoticesAndTenAnswersAreKeptForANode(t *testing.T) {
 	}, confirmed, notifyingAda)
 }
 
+func TestAskingForMoreCannotPileUpAnswers(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		w.ada.starts("report").answers(strings.Repeat("All is well on the farm. ", 200))
+		w.mesh.Base.SetLoss(1)
+		w.beat = time.Millisecond
+		for id := range uint32(12) {
+			w.ada.sends(id+1, "/more")
+		}
+		w.equal("ten answers and a line about it", w.ada.status().Unsent, 41)
+	}, confirmed, smallestParts)
+}
+
 func TestTheGatewaysOwnLinesDoNotPileUp(t *testing.T) {
 	onBothRadios(t, func(w *world) {
 		w.ada.says("/help", "/yolo", "/yolo", "/approve", "/more", "/resend", "always", "/undo x")

@@ -25,6 +25,8 @@ type store struct {
 	mended chan struct{}
 	// recordDamaged fails the traffic record alone.
 	recordDamaged bool
+	// unwritable is the one document that cannot be saved.
+	unwritable string
 }
 
 func newStore(over <-chan struct{}) *store { return &store{over: over, documents: map[string][]byte{}} }
@@ -99,6 +101,11 @@ func (s *store) Load(name string, _ int, into any) (err error) {
 
 func (s *store) Save(name string, _ int, document any) error {
 	content, err := json.Marshal(document)
+	s.change(func() {
+		if name == s.unwritable {
+			err = errors.New("permission denied")
+		}
+	})
 	if err != nil {
 		return err
 	}

@@ -154,8 +154,8 @@ func TestAKeptAnswerGoesOnlyToItsOwnNodeAndOnlyWhileThatIsAllowed(t *testing.T) 
 	onBothRadios(t, func(w *world) {
 		ada, bob := w.ada.starts("hello"), w.bob.starts("hello")
 		w.unplug()
-		ada.answers("Hi Ada.")
 		bob.answers("Hi Bob.")
+		ada.answers("Hi Ada.")
 		w.kill()
 		w.config.Allowed = []radio.Contact{w.ada.listed()}
 		w.start()
@@ -200,4 +200,12 @@ func TestDisconnectingSavesWhatIsOwedAndThenWritesNothing(t *testing.T) {
 		w.restart()
 		w.equal("the air used", w.gateway.Status().Budget.AirUsed, used)
 	}, confirmed)
+}
+
+func TestNoApprovalIsAskedWhileAnyDocumentCannotBeSaved(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		w.disk.change(func() { w.disk.unwritable = "hour" })
+		w.ada.chats("hello")
+		w.refusesToAsk(w.ada.starts("tidy up").holds("rm x"), "cannot write")
+	})
 }
