@@ -1,3 +1,5 @@
+"""These come last, and in this order: the final two leave OpenClaw without the other tests' accounts."""
+
 import os
 import signal
 from pathlib import Path
@@ -78,8 +80,7 @@ def test_a_turn_that_openclaw_resumes_after_a_crash_runs_nothing(openclaw, perso
     person.expect(INTERRUPTED)
     wait_for(finished.reached.is_set, "the resumed turn")
     finished.opened.set()
-    print(*model.heard("tool"), sep="\n")
-    assert len(model.heard("tool")) == 2
+    assert ["no tool may run" in result for result in model.heard("tool")] == [True, True]
     assert not mark.exists()
     person.expect_nothing_else()
 
