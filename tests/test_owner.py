@@ -116,6 +116,7 @@ def test_a_port_that_another_gateway_holds_is_named_as_busy(owner, binary, start
         (["setup"], "--url, --delivery"),
         (["pair"], "no radio has been chosen"),
         (["pause", "25h"], "from 0 to 24h"),
+        (["pause", "15"], "like 15m"),
         (["pause"], "no gateway is running"),
         (["advert", "--position", "91,0"], "not a position"),
         (["advert", "--position", "NaN,0"], "not a position"),

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"radio-dm-gateway/internal/control"
@@ -13,7 +14,7 @@ const longestPause = 24 * time.Hour
 
 type pauseCommand struct {
 	folderFlag
-	For time.Duration `arg:"" optional:"" default:"15m" help:"How long, such as 15m or 2h; a day at most. 0 takes the radio back now."`
+	For string `arg:"" optional:"" default:"15m" help:"How long, such as 15m or 2h; a day at most. 0 takes the radio back now."`
 }
 
 func (*pauseCommand) Help() string {
@@ -26,18 +27,19 @@ Examples:
 }
 
 func (c *pauseCommand) Run(ctx context.Context) error {
-	if c.For < 0 || c.For > longestPause {
-		return fmt.Errorf("a pause lasts from 0 to 24h, not %v", c.For)
+	length, err := time.ParseDuration(strings.ToLower(c.For))
+	if err != nil || length < 0 || length > longestPause {
+		return fmt.Errorf("%q is not a time from 0 to 24h: write it with its unit, like 15m or 2h", c.For)
 	}
 	p, err := c.place()
 	if err != nil {
 		return err
 	}
-	state, err := askRunning(ctx, p, control.Pause, control.PauseFor{Duration: c.For})
+	state, err := askRunning(ctx, p, control.Pause, control.PauseFor{Duration: length})
 	switch {
 	case err != nil:
 		return err
-	case c.For > 0:
+	case length > 0:
 		p.console().Say("The radio is free until %s, and the agent hears nothing until then. To take it back sooner, run: radio-dm-gateway pause 0", state.PausedUntil.Local().Format(time.TimeOnly))
 	case state.Up:
 		p.console().Say("The gateway has the radio.")

@@ -47,6 +47,7 @@ func (s *setup) askAndSave(ctx context.Context) error {
 		s.addNotices(read, s.allowed(ctx, read)...)
 	}
 
+	s.hostChanged = approvals && !s.config.Reloads
 	if s.config.SaveNote != "" {
 		s.Console.Say("\n%s", s.config.SaveNote)
 	}

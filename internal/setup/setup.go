@@ -59,6 +59,8 @@ type setup struct {
 	session *owner.Session
 	// inEffect says that the host's own gateway runs with all that was saved.
 	inEffect bool
+	// hostChanged says that the host's own settings were changed, which no gateway can show.
+	hostChanged bool
 }
 
 // Run asks, tries the radio, saves, and waits for the first message.

@@ -45,10 +45,7 @@ func (s *setup) welcome(ctx context.Context) error {
 	pair := s.Pair || len(s.allowed(ctx, read)) == 0
 	if s.Offline || s.Wait == 0 || untried {
 		if pair {
-			s.Console.Say("\nTo let your own radio in once the settings are in effect, run: radio-dm-gateway pair")
-			if *s.Notices {
-				s.Console.Say("To give it notices after that, run: radio-dm-gateway setup")
-			}
+			s.putOffPairing()
 		}
 		return nil
 	}
@@ -58,6 +55,9 @@ func (s *setup) welcome(ctx context.Context) error {
 		return err
 	}
 	paired, err := s.session.Pair(ctx, s.Console, s.Wait)
+	if err != nil {
+		s.putOffPairing()
+	}
 	if err != nil || !*s.Notices {
 		return err
 	}
@@ -74,6 +74,13 @@ func (s *setup) welcome(ctx context.Context) error {
 	return s.Install.Save(ctx, install.Changes{Settings: s.changed})
 }
 
+func (s *setup) putOffPairing() {
+	s.Console.Say("\nTo let your own radio in later, run: radio-dm-gateway pair")
+	if *s.Notices {
+		s.Console.Say("To give it notices after that, run: radio-dm-gateway setup --notices")
+	}
+}
+
 // reloadPatience is how long a host that reloads by itself may take to restart the gateway.
 const reloadPatience = 45 * time.Second
 
@@ -87,7 +94,7 @@ func (s *setup) staleSettings(ctx context.Context, read settings.Settings) []str
 		now, err := s.session.Inspect(ctx)
 		stale := want.Differences(now.Process.Settings)
 		if len(stale) == 0 || !s.config.Reloads || s.Wait == 0 || ctx.Err() != nil || time.Since(start) > reloadPatience {
-			s.inEffect = len(stale) == 0 && now.Process.Command == "serve"
+			s.inEffect = len(stale) == 0 && now.Process.Command == "serve" && !s.hostChanged
 			return stale
 		}
 		if err == nil {
