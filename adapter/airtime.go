@@ -16,6 +16,8 @@ const (
 	// The firmware holds back its own chatter at these shares of the channel, and so do we.
 	busyChannel    = 25
 	crowdedChannel = 40
+	// ackSaveDelay keeps that save out of the message's way, and lets a quick reply's save cover it.
+	ackSaveDelay = 5 * time.Second
 	// loadLifetime outlasts two of the radio's reports.
 	loadLifetime = 150 * time.Second
 )
@@ -60,15 +62,34 @@ func airFor(cost radio.Cost, transmissions int) time.Duration {
 	return time.Duration(transmissions) * each
 }
 
+// worstAir is the most that our radio may transmit for a part's next try.
+func (g *Gateway) worstAir(to *peer, next *part, wantAck bool) time.Duration {
+	cost := g.cost(to, len(next.onAir()))
+	if !g.config.Confirmed {
+		return cost.Air
+	}
+	if next.attempts > 0 {
+		cost = g.cost(to, len(next.onAir())+cost.RetryBytes)
+	}
+	air := time.Duration(cost.Unasked) * cost.Air
+	if wantAck {
+		air = airFor(cost, cost.Transmissions)
+	}
+	if to.signal.Relays == radio.UnknownRelays || g.pathSeemsDead(to) {
+		air += cost.SearchAir
+	}
+	return air
+}
+
 func (g *Gateway) claimFor(out *outgoing, next *part, wantAck bool) claim {
-	cost := g.cost(out.to, len(next.onAir()))
-	c := claim{node: out.to.id, class: out.class, least: amount{1, cost.Air.Seconds()}}
+	c := claim{
+		node: out.to.id, class: out.class,
+		least: amount{1, g.cost(out.to, len(next.onAir())).Air.Seconds()},
+		worst: amount{1, g.worstAir(out.to, next, wantAck).Seconds()},
+	}
 	if !g.config.Confirmed {
 		// Its share was checked whole, before it started. Only the hour's own limit may stop it now.
 		c.class = classNews
-	}
-	if c.worst = c.least; wantAck {
-		c.worst[seconds] = airFor(cost, cost.Transmissions).Seconds()
 	}
 	return c
 }
@@ -84,8 +105,12 @@ func (g *Gateway) affordable(out *outgoing, next *part, now time.Time) (wantAck 
 	at = g.budget.fitsAt(a, c, nil, now)
 	urgent := out.class == classNews || len(out.parts) == 1 && c.worst[seconds] > a.ceiling(classReply)[seconds]/2
 	if wantAck && (at.IsZero() || at.After(now) && urgent) {
-		wantAck = false
-		at = g.budget.fitsAt(a, g.claimFor(out, next, false), nil, now)
+		wantAck, c = false, g.claimFor(out, next, false)
+		if c.worst[seconds] > a.ceiling(classReply)[seconds]/2 {
+			// An hour this small would hold nothing if it kept room for the firmware's one repeat.
+			c.worst = c.least
+		}
+		at = g.budget.fitsAt(a, c, nil, now)
 	}
 	if at.IsZero() {
 		return false, at
@@ -115,10 +140,8 @@ func (g *Gateway) affordableNow(out *outgoing) bool {
 
 // charge counts a packet at its worst, and as late as its write may end.
 func (g *Gateway) charge(t *try) *spending {
-	s := &spending{At: t.at.Add(writePatience), Node: t.out.to.id, Packets: 1, Air: t.cost.Air, Notice: t.out.class == classNotice}
-	if t.packet.WantAck {
-		s.Air = airFor(t.cost, t.cost.Transmissions)
-	}
+	s := &spending{At: t.at.Add(writePatience), Node: t.out.to.id, Packets: 1, Notice: t.out.class == classNotice}
+	s.Air = g.worstAir(t.out.to, t.part, t.packet.WantAck)
 	if g.config.Confirmed {
 		s.Tail = t.cost.RoundTrip + time.Duration(t.cost.Transmissions)*t.cost.RetryAfter
 	}
@@ -132,7 +155,7 @@ func (g *Gateway) settleCharge(t *try) {
 		return
 	}
 	t.settled, g.budget.unsaved = true, true
-	t.spent.Air = airFor(t.cost, min(t.cost.Transmissions, 1+int(time.Since(t.at)/t.cost.RetryAfter)))
+	t.spent.Air = min(t.spent.Air, airFor(t.cost, 1+int(time.Since(t.at)/t.cost.RetryAfter)))
 }
 
 // refundDue is the last moment at which a packet in flight can give anything back.
@@ -145,10 +168,23 @@ func (g *Gateway) refundDue() (due time.Time) {
 	return due
 }
 
-// chargeAck counts what our radio spent, by itself, on acknowledging a node's message.
+// chargeAck counts what our radio spends, by itself, on acknowledging a node's
+// message. It is taken at its worst and never given back: the radio reports no
+// repeats, and the next messages will be acknowledged however full the hour is.
 func (g *Gateway) chargeAck(p *peer) {
-	if g.config.Confirmed {
-		g.budget.spend(&spending{At: time.Now(), Node: p.id, Air: g.cost(p, 0).AckAir})
+	if !g.config.Confirmed {
+		return
+	}
+	cost := g.cost(p, 0)
+	// On the slowest presets, repeats that seldom happen must not crowd out the answer.
+	repeats := time.Duration(g.allowance().limit[seconds] / 25 * float64(time.Second))
+	g.budget.spend(&spending{At: time.Now(), Node: p.id, Air: min(cost.HearingAir, cost.AckAir+repeats)})
+	if g.budget.saving.timer == nil {
+		g.set(&g.budget.saving, ackSaveDelay, func() {
+			if g.budget.unsaved {
+				g.saveHour(nil)
+			}
+		})
 	}
 }
 

@@ -41,6 +41,7 @@ func (s *spending) ends() time.Time { return s.At.Add(s.Tail + time.Hour) }
 type budget struct {
 	spent   []*spending
 	unsaved bool
+	saving  alarm
 }
 
 func (b *budget) spend(s *spending) {

@@ -192,6 +192,8 @@ func (g *Gateway) receipt(receipt radio.Receipt) {
 	default:
 		if t.packet.WantAck {
 			g.newsFromTheAir(t, receipt)
+		} else if receipt.Outcome == radio.Delivered {
+			g.settleCharge(t)
 		}
 	}
 }

@@ -65,6 +65,12 @@ func (m modem) cost(textBytes, relays, hopBytes int) radio.Cost {
 		AckAir:        m.airtime(ackBytes + path),
 		RoundTrip:     linkDelay + air + ackDelay + back + time.Duration(relays)*perRelay,
 		Transmissions: 1,
+		Unasked:       1,
+		// A flood is answered with the path, and so is a flooded acknowledgement.
+		HearingAir: 2 * back,
+		SearchAir:  back,
+		// From the fifth try, its number follows the text.
+		RetryBytes: 2,
 	}
 }
 

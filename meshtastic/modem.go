@@ -142,10 +142,14 @@ func (m modem) cost(textBytes, relays int) radio.Cost {
 		Air:     air,
 		AckAir:  ack,
 		AcksAck: m.acksAck,
+		// The acknowledgement of a text is itself retransmitted, and so is the text, which earns another.
+		HearingAir: 3 * ack,
 		// A relay waits up to 144 slots each way.
 		RoundTrip:     air + 2*ack + 32*slot + time.Duration(relays)*(air+ack+288*slot),
 		Transmissions: 3,
-		RetryAfter:    2*air + 56*slot + 4500*time.Millisecond,
+		// A packet with a known next hop is repeated once unless that hop is heard to take it.
+		Unasked:    2,
+		RetryAfter: 2*air + 56*slot + 4500*time.Millisecond,
 	}
 }
 

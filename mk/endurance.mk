@@ -13,3 +13,9 @@ fuzz:
 			go test ./$$package -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s -parallel $(FUZZ_WORKERS) || failed=1; \
 		done; \
 		exit $$failed; }
+
+# `make test` runs a slice of each of these.
+.PHONY: endurance
+endurance:
+	go test -count 1 -timeout 0 -v ./tests/contract -run Endurance -full
+	go test -count 1 -timeout 0 -v ./tests/endurance -full

@@ -108,10 +108,18 @@ type Cost struct {
 	AckAir time.Duration
 	// AcksAck says that our radio answers the recipient's acknowledgement with one of its own.
 	AcksAck bool
+	// HearingAir is the most that our radio transmits, by itself, to acknowledge one message from the node.
+	HearingAir time.Duration
+	// SearchAir is what our radio adds to a packet that has to search for its route.
+	SearchAir time.Duration
+	// RetryBytes is the most by which a later try of a text is longer than the first.
+	RetryBytes int
 	// RoundTrip is how long the packet and its acknowledgement need the path when nothing is lost.
 	RoundTrip time.Duration
 	// Transmissions is the most that the firmware makes of a packet that wants an acknowledgement.
 	Transmissions int
+	// Unasked is the most that it makes of a packet that wants none.
+	Unasked int
 	// RetryAfter is the least time between two of them; zero if there is only one.
 	RetryAfter time.Duration
 }

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"radio-dm-gateway/internal/sim"
+	"radio-dm-gateway/internal/sim/medium"
 	simcore "radio-dm-gateway/internal/sim/meshcore"
 	"radio-dm-gateway/meshtastic/wire"
 	"radio-dm-gateway/radio"
@@ -158,8 +159,9 @@ func (w *world) awaitPackets(count int) {
 }
 
 // busiestHour is the most that the base radio transmitted in any rolling hour, by the medium's own count.
-func (w *world) busiestHour() (most time.Duration) {
-	bursts := w.mesh.Base.Bursts()
+func (w *world) busiestHour() time.Duration { return busiestHour(w.mesh.Base.Bursts()) }
+
+func busiestHour(bursts []medium.Burst) (most time.Duration) {
 	var sum time.Duration
 	oldest := 0
 	for _, burst := range bursts {
