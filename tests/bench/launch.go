@@ -43,9 +43,14 @@ func (s *launchSamples) add(start time.Time, pid int) error {
 
 // launch has the two take turns, so that a busy machine slows both.
 func (b *bench) launch(ctx context.Context) error {
+	radio, stop, err := b.startSim(ctx, "meshtastic", meshNodes)
+	if err != nil {
+		return err
+	}
+	defer stop()
 	var ours, python launchSamples
 	for range launches {
-		if err := errors.Join(b.launchOurs(ctx, &ours), b.launchPython(ctx, &python)); err != nil {
+		if err := errors.Join(b.launchOurs(ctx, radio, &ours), b.launchPython(ctx, radio, &python)); err != nil {
 			return err
 		}
 	}
@@ -58,17 +63,17 @@ func (b *bench) launch(ctx context.Context) error {
 	return nil
 }
 
-func (b *bench) launchOurs(ctx context.Context, samples *launchSamples) error {
+func (b *bench) launchOurs(ctx context.Context, radio simRadio, samples *launchSamples) error {
 	start := time.Now()
-	gateway, err := b.serve(ctx, map[string]any{"url": b.radio.URL, "allowed_nodes": "!aabbccdd"}, rpc.Host{})
+	gateway, err := b.serve(ctx, map[string]any{"url": radio.URL, "allowed_nodes": "!aabbccdd"}, rpc.Host{})
 	if err != nil {
 		return err
 	}
 	return errors.Join(samples.add(start, gateway.pid), gateway.Close())
 }
 
-func (b *bench) launchPython(ctx context.Context, samples *launchSamples) error {
-	python := exec.CommandContext(ctx, b.python, "-c", pythonClient, strings.TrimPrefix(b.radio.URL, "tcp://"))
+func (b *bench) launchPython(ctx context.Context, radio simRadio, samples *launchSamples) error {
+	python := exec.CommandContext(ctx, b.python, "-c", pythonClient, strings.TrimPrefix(radio.URL, "tcp://"))
 	python.Stderr = os.Stderr
 	_, inErr := python.StdinPipe()
 	out, outErr := python.StdoutPipe()

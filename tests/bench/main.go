@@ -15,10 +15,9 @@ import (
 )
 
 type bench struct {
-	binary, python, scratch string
-	radio                   simRadio
-	table                   *tabwriter.Writer
-	missed                  bool
+	binary, python, scratch, only string
+	table                         *tabwriter.Writer
+	missed                        bool
 }
 
 func main() {
@@ -27,6 +26,7 @@ func main() {
 	flag.StringVar(&b.binary, "binary", "", "the built radio-dm-gateway")
 	flag.StringVar(&b.python, "python", "", "a Python that has the meshtastic library")
 	flag.StringVar(&b.scratch, "scratch", ".", "a folder on the disk to measure")
+	flag.StringVar(&b.only, "only", "", "one of launch, traffic, strangers, idle and scale")
 	flag.Parse()
 	if err := b.run(); err != nil {
 		log.Fatal(err)
@@ -34,20 +34,22 @@ func main() {
 }
 
 func (b *bench) run() (err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), 15*time.Minute)
 	defer cancel()
 	if b.scratch, err = os.MkdirTemp(b.scratch, "bench-"); err != nil {
 		return err
 	}
 	defer os.RemoveAll(b.scratch)
-	stop, err := b.startSim(ctx)
-	if err != nil {
-		return err
-	}
-	defer stop()
 
 	fmt.Fprintln(b.table, "measure\tgateway\tbeside it\ttarget\t")
-	err = errors.Join(b.launch(ctx), b.traffic(ctx))
+	for _, section := range []struct {
+		name    string
+		measure func(context.Context) error
+	}{{"launch", b.launch}, {"traffic", b.traffic}, {"strangers", b.strangers}, {"idle", b.idle}, {"scale", b.scale}} {
+		if b.only == "" || b.only == section.name {
+			err = errors.Join(err, section.measure(ctx))
+		}
+	}
 	if b.missed {
 		err = errors.Join(err, errors.New("a target was missed"))
 	}

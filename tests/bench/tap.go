@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/binary"
 	"io"
+	"math/rand/v2"
 	"net"
 	"sync"
 	"time"
@@ -58,13 +59,18 @@ func (t *tap) relay(radioAddress string) {
 	}
 }
 
-// inject hands the gateway an encrypted direct message as a radio would.
-func (t *tap) inject(from, to, id uint32, text string) error {
+// inject hands the gateway a packet as a radio would.
+func (t *tap) inject(packet *wire.Packet) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return wire.Write(t.gateway, &wire.FromRadio{Body: &wire.FromRadio_Packet{Packet: &wire.Packet{
-		From: from, To: to, Id: id, RxTime: uint32(time.Now().Unix()), HopStart: 3, HopLimit: 3,
+	return wire.Write(t.gateway, &wire.FromRadio{Body: &wire.FromRadio_Packet{Packet: packet}})
+}
+
+// directMessage is encrypted to a key that follows from its sender's number.
+func directMessage(from, to uint32, text string) *wire.Packet {
+	return &wire.Packet{
+		From: from, To: to, Id: rand.Uint32() | 1, RxTime: uint32(time.Now().Unix()), HopStart: 3, HopLimit: 3,
 		PkiEncrypted: true, PublicKey: binary.BigEndian.AppendUint32(make([]byte, 28), from), Transport: wire.Transport_TRANSPORT_LORA,
 		Body: &wire.Packet_Decoded{Decoded: &wire.Data{Port: wire.Port_PORT_TEXT, Payload: []byte(text)}},
-	}}})
+	}
 }

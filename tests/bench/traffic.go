@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"strconv"
 	"strings"
 	"time"
@@ -13,69 +12,19 @@ import (
 
 const (
 	// Each sender's first message also pins its key, and those count too.
-	senders     = 200
-	firstSender = 0x0be00000
-	messages    = 1000
-	// messageGap is far less than any radio leaves between two packets.
-	messageGap    = 10 * time.Millisecond
+	senders       = 200
+	messages      = 1000
 	handOverLimit = 10 * time.Millisecond
 	largeReplies  = 5
 )
 
-// conversation feeds a gateway messages and times their way to the host.
-type conversation struct {
-	gateway
-	tap     *tap
-	self    uint32
-	count   uint32
-	arrived chan rpc.Message
-}
-
 func (b *bench) traffic(ctx context.Context) error {
-	self, err := strconv.ParseUint(strings.TrimPrefix(b.radio.Node, "!"), 16, 32)
-	if err != nil {
-		return err
-	}
-	c := &conversation{self: uint32(self), arrived: make(chan rpc.Message, 1)}
-	if c.tap, err = newTap(strings.TrimPrefix(b.radio.URL, "tcp://")); err != nil {
-		return err
-	}
-	defer c.tap.Close()
-	var allowed []string
-	for i := range senders {
-		allowed = append(allowed, fmt.Sprintf("!%08x", firstSender+i))
-	}
-	c.gateway, err = b.serve(ctx, map[string]any{"url": "tcp://" + c.tap.Addr().String(), "allowed_nodes": allowed, "delivery": "confirmed"}, rpc.Host{
-		HandleMessage: func(_ *rpc.Client, message rpc.Message) (bool, error) {
-			c.arrived <- message
-			return false, nil
-		},
+	return b.converse(ctx, meshNodes, senders, func(c *conversation) error {
+		if err := b.handOver(ctx, c); err != nil {
+			return err
+		}
+		return b.largeReply(ctx, c)
 	})
-	if err != nil {
-		return err
-	}
-	defer c.Close()
-	time.Sleep(1500 * time.Millisecond) // Until then, a packet might count as the radio's backlog.
-	if err := b.handOver(ctx, c); err != nil {
-		return err
-	}
-	return b.largeReply(ctx, c)
-}
-
-// next starts a turn, and returns how long that took from the packet's first byte.
-func (c *conversation) next() (rpc.Message, time.Duration, error) {
-	time.Sleep(messageGap)
-	c.count++
-	start := time.Now()
-	if err := c.tap.inject(firstSender+c.count%senders, c.self, rand.Uint32()|1, fmt.Sprintf("What is the weather at camp %d?", c.count)); err != nil {
-		return rpc.Message{}, 0, err
-	}
-	select {
-	case message := <-c.arrived:
-		return message, time.Since(start), nil
-	case <-time.After(10 * time.Second):
-		return rpc.Message{}, 0, fmt.Errorf("message %d was not handed over", c.count)
-	}
 }
 
 func (b *bench) handOver(ctx context.Context, c *conversation) error {
