@@ -9,6 +9,18 @@ import (
 	"path/filepath"
 )
 
+// largestFile is several times what the gateway's own limits let any file reach.
+const largestFile = 8 << 20
+
+var errTooLarge = errors.New("it is larger than 8 MiB")
+
+func readFile(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > largestFile {
+		return nil, fmt.Errorf("%s is damaged: %w", path, errTooLarge)
+	}
+	return os.ReadFile(path)
+}
+
 // stored is a document as it lies on disk.
 type stored[T any] struct {
 	Version int `json:"version"`
@@ -23,7 +35,7 @@ func (f *Folder) Load(name string, version int, into any) error {
 	if err != nil {
 		return err
 	}
-	content, err := os.ReadFile(path)
+	content, err := readFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

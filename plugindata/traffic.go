@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"time"
 	"unicode/utf8"
 
@@ -57,10 +56,10 @@ func (f *Folder) record(row json.RawMessage) error {
 	}
 	defer lock.Close()
 
-	content, err := os.ReadFile(path)
+	content, err := readFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		content = []byte("[]")
-	} else if err != nil {
+	} else if err != nil && !errors.Is(err, errTooLarge) {
 		return err
 	}
 	rows, isList := parseList(content)

@@ -57,8 +57,10 @@ func (s *site) command() *exec.Cmd {
 	return command
 }
 
-func (s *site) spawn() process {
-	command, waiting := s.command(), make(chan rpc.Message, 1)
+func (s *site) spawn() process { return s.start(s.command()) }
+
+func (s *site) start(command *exec.Cmd) process {
+	waiting := make(chan rpc.Message, 1)
 	client, err := rpc.Start(command, s.host(waiting))
 	s.must(err)
 	s.Cleanup(func() { _ = client.Close() })
