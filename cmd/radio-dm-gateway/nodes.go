@@ -42,8 +42,13 @@ func (c *nodesListCommand) Run(ctx context.Context, parent *nodesCommand) error 
 	if c.JSON {
 		return printJSON(list)
 	}
+	p, err := parent.place()
+	if err != nil {
+		return err
+	}
+	console := p.console()
 	if len(list.Nodes)+len(list.Strangers) == 0 {
-		fmt.Println("No node is allowed yet. Set allowed_nodes, or run: radio-dm-gateway nodes trust '!aabbccdd'")
+		console.Say("No node is allowed yet. Set allowed_nodes, or run: radio-dm-gateway pair")
 		return nil
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
@@ -55,15 +60,19 @@ func (c *nodesListCommand) Run(ctx context.Context, parent *nodesCommand) error 
 	for _, node := range list.Strangers {
 		fmt.Fprintf(table, "%s\tstranger\t%s\t%s\t%s\n", node.ID, ago(node.At), cell(node.Key.String()), cell(list.Names[node.ID]))
 	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
 	if len(list.Strangers) > 0 {
-		fmt.Fprintln(table, "\nStrangers get no answer. To let one in, compare its key with the one on the device, then run:\n  radio-dm-gateway nodes trust 'NODE=KEY'")
+		console.Say("\nStrangers get no answer. To let one in, compare its key with the one on the device, then run:\n  %s nodes trust 'NODE=KEY'", console.Program)
 	}
 	for _, node := range list.Nodes {
 		if !node.OfferedKey.IsZero() {
-			fmt.Fprintf(table, "\nAnother key has been claimed for %s. If the device itself shows that key, run:\n  radio-dm-gateway nodes trust '%s=%s'\n", node.ID, node.ID, node.OfferedKey)
+			console.Say("\nAnother key has been claimed for %s. If the device itself shows that key, run:\n  %s nodes trust '%s=%s'",
+				node.ID, console.Program, node.ID, node.OfferedKey)
 		}
 	}
-	return table.Flush()
+	return nil
 }
 
 func access(node adapter.NodeStatus) string {

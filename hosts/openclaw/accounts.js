@@ -10,7 +10,8 @@ import { CHANNEL } from "./shared.js";
 const ONLY_ACCOUNT = "default";
 // OpenClaw keeps the model's keys among its variables, so the binary gets only what it needs to run.
 const SYSTEM_VARIABLES = [
-  ...["PATH", "HOME", "USER", "TMPDIR", "TZ", "LANG", "TERM", "NO_COLOR", "XDG_RUNTIME_DIR", "OPENCLAW_CONFIG_PATH"],
+  ...["PATH", "HOME", "USER", "TMPDIR", "TZ", "LANG", "TERM", "NO_COLOR", "XDG_RUNTIME_DIR"],
+  ...["OPENCLAW_CONFIG_PATH", "OPENCLAW_CONFIG_READONLY", "OPENCLAW_NIX_MODE"],
   ...["SYSTEMROOT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "PATHEXT", "TEMP", "TMP"],
 ];
 

@@ -1,4 +1,5 @@
 // One account while it runs: the binary's calls, translated for OpenClaw.
+import { setTimeout as sleep } from "node:timers/promises";
 import { CHANNEL_APPROVAL_NATIVE_RUNTIME_CONTEXT_CAPABILITY } from "openclaw/plugin-sdk/approval-handler-adapter-runtime";
 import { registerChannelRuntimeContext } from "openclaw/plugin-sdk/channel-runtime-context";
 import { dataDir, environment, program } from "./accounts.js";
@@ -9,6 +10,8 @@ import { Turn } from "./turn.js";
 
 /** @import { ChannelGatewayContext } from "openclaw/plugin-sdk/channel-contract" */
 /** @import { PluginRuntime } from "openclaw/plugin-sdk/channel-core" */
+
+const RETRY_MS = 15_000;
 
 export class Station {
   /** @type {Map<string, Turn>} */
@@ -26,7 +29,7 @@ export class Station {
 
   /** Serves until OpenClaw stops the account. After a throw, OpenClaw starts another. */
   async run() {
-    const { account, accountId, abortSignal, channelRuntime } = this.context;
+    const { accountId, abortSignal, channelRuntime } = this.context;
     shared.stations.set(accountId, this);
     const approving = registerChannelRuntimeContext({
       channelRuntime,
@@ -39,8 +42,7 @@ export class Station {
     abortSignal.addEventListener("abort", stop);
     try {
       abortSignal.throwIfAborted();
-      const params = { protocol: 1, data_dir: dataDir(account), settings: account.settings };
-      this.hint = (await this.child.call("connect", params)).hint;
+      this.hint = (await this.#connect()).hint;
       throw await this.child.exited;
     } catch (error) {
       if (abortSignal.aborted || shared.draining?.aborted) return;
@@ -53,6 +55,23 @@ export class Station {
       await Promise.all([...this.turns.values()].map((turn) => turn.stop()));
       approving?.dispose();
       if (shared.stations.get(accountId) === this) shared.stations.delete(accountId);
+    }
+  }
+
+  /** OpenClaw gives an account ten starts, and a radio can be away for longer than those take. */
+  async #connect() {
+    const { account, accountId, log } = this.context;
+    const params = { protocol: 1, data_dir: dataDir(account), settings: account.settings };
+    for (let lastError; ; ) {
+      try {
+        return await this.child.call("connect", params);
+      } catch (error) {
+        if (!(error instanceof CallError && error.retryable)) throw error;
+        if (error.message !== lastError) log?.warn(`Not connected, and still trying: ${error.message}`);
+        lastError = error.message;
+        this.context.setStatus({ accountId, connected: false, lastError });
+        await Promise.race([sleep(RETRY_MS, undefined, { ref: false }), this.child.exited]);
+      }
     }
   }
 

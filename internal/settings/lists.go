@@ -102,7 +102,7 @@ func (r *reader) among(e entry, driver radio.Driver, allowed []radio.Contact, co
 		}
 		if !listed {
 			r.note(code, fmt.Sprintf("%s lists %s, which is not in allowed_nodes.", e.origin, contact.ID),
-				"Add it to allowed_nodes, or correct the id.")
+				"Unless you have paired or trusted it, add it to allowed_nodes or correct the id.")
 		}
 		ids = append(ids, contact.ID)
 	}

@@ -1,5 +1,6 @@
 """These come last, and in this order: the final two leave OpenClaw without the other tests' accounts."""
 
+import fcntl
 import os
 import signal
 from pathlib import Path
@@ -38,6 +39,18 @@ def test_a_child_killed_during_an_approval_denies_it_and_is_replaced(openclaw, p
     person.ask("Back again?", "Yes, back.")
     assert not mark.exists()
     person.expect_nothing_else()
+
+
+def test_a_start_that_fails_for_now_is_tried_again_without_using_up_openclaws_tries(openclaw, person):
+    for child in openclaw.children():
+        os.kill(child, signal.SIGKILL)
+    with (openclaw.data("ridge") / "gateway.lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        wait_for(lambda: "still trying: the data folder" in openclaw.log.read_text(), "a refused start")
+        wait_for(lambda: len(openclaw.children()) == 3, "every account's child")
+        children = set(openclaw.children())
+    person.ask("Back again?", "Yes, back.")
+    assert set(openclaw.children()) == children
 
 
 def test_a_stricter_policy_is_not_loosened(openclaw, person, model, mark):
