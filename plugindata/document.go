@@ -1,6 +1,7 @@
 package plugindata
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -41,6 +42,13 @@ func (f *Folder) Load(name string, version int, into any) error {
 	}
 	if err != nil {
 		return err
+	}
+	// Save starts a file so, and then one pass will do: kept answers can be megabytes.
+	if bytes.HasPrefix(content, fmt.Appendf(nil, `{"version":%d,"data":{`, version)) {
+		if err := json.Unmarshal(content, &stored[any]{Data: into}); err != nil {
+			return fmt.Errorf("%s is damaged: %w", path, err)
+		}
+		return nil
 	}
 	var document stored[json.RawMessage]
 	err = json.Unmarshal(content, &document)
