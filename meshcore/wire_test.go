@@ -211,3 +211,14 @@ func FuzzFrames(f *testing.F) {
 		}
 	})
 }
+
+func TestAListingPastItsLimitProvesNobody(t *testing.T) {
+	start, end := fromRadio("02 01000000"), fromRadio("04 00000070")
+	entry := someListing[len(start) : len(someListing)-len(end)]
+	for count, want := range map[int]bool{mostContacts: true, mostContacts + 1: false} {
+		got := converse(t, someText, someClock, bytes.Join([][]byte{start, bytes.Repeat(entry, count), end}, nil))
+		if proved := len(got) == 1 && got[0].Proof == radio.Proved; proved != want {
+			t.Errorf("after %d entries, got %+v", count, got)
+		}
+	}
+}
