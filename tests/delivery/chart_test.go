@@ -26,8 +26,8 @@ func writeChart(t *testing.T, path string, f family, policies []policy, cells []
 	var svg strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&svg, format+"\n", args...) }
 
-	line(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 740 360" font-family="sans-serif" font-size="12">`)
-	line(`<rect width="740" height="360" fill="#fff"/>`)
+	line(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 770 360" font-family="sans-serif" font-size="12">`)
+	line(`<rect width="770" height="360" fill="#fff"/>`)
 	line(`<text x="%d" y="26" font-size="15">Answers whole at the reader: LongFast, one relay, 20%% loss (simulated)</text>`, plotLeft)
 	for share := 0.0; share <= 1; share += 0.25 {
 		line(`<path d="M%d %.0fh%d" stroke="#ddd"/>`, plotLeft, y(share), plotWidth)
