@@ -36,9 +36,13 @@ def open_station(make_station, hermes):
 
 
 def ask_for_a_reminder(station, **options):
+    station.ask("Hello", "Hello back.")
+    # The tool's name differs between releases.
+    offered = [entry["function"]["name"] for entry in station.model.requests[-1]["tools"]]
+    (cron,) = [name for name in offered if name.startswith("cronjob")]
     soon = datetime.datetime.now(datetime.UTC) + datetime.timedelta(seconds=5)
     job = {"action": "create", "schedule": soon.isoformat(), "prompt": "Say that it is time for tea."} | options
-    station.model.will(tool("cronjob", **job))
+    station.model.will(tool(cron, **job))
     station.ask("Remind me about tea", "Will do.")
     station.model.will("Time for **tea**.")
 
@@ -66,10 +70,10 @@ def test_a_reminder_waits_for_a_node_that_is_away_even_through_a_restart(open_st
     station.expect_nothing_else()
     station.sim.walk("away")
     let_jobs_run(station)
-    wait_for(lambda: len(station.sim.sent_by(station.sim.base)) > 1, "the first try")
+    wait_for(lambda: len(station.sim.sent_by(station.sim.base)) > 2, "the first try")
     station.hermes.stop()
     station.start()
-    assert station.chat.received() == ["Will do."]
+    assert station.chat.received() == ["Hello back.", "Will do."]
     station.sim.walk("back")
     station.say("/ping")
     wait_for(lambda: any(text.endswith("Time for tea.") for text in station.chat.received()), "the reminder")
