@@ -64,6 +64,16 @@ def test_a_reminder_made_over_the_radio_arrives(open_station, delivery):
     station.expect_nothing_else()
 
 
+def test_a_job_made_at_the_machine_names_its_node(open_station):
+    station = open_station()
+    station.ask("Hello", "Hello back.")
+    station.hermes.run("cron", "create", "every 1h", "Check the pump", "--deliver", f"{NAME}:{station.person['node']}")
+    station.model.will("The pump runs.")
+    make_due(station)
+    station.expect("The pump runs.")
+    station.expect_nothing_else()
+
+
 def test_a_reminder_waits_for_a_node_that_is_away_even_through_a_restart(open_station):
     station = open_station()
     ask_for_a_reminder(station)
