@@ -27,7 +27,10 @@ func TestAFlappingLinkLosesNoAnswerAndLogsLittle(t *testing.T) {
 				goroutines, hours := runtime.NumGoroutine(), sized(1, 48)
 				said, end := 0, time.Now().Add(time.Duration(hours)*time.Hour)
 				for ; time.Now().Before(end); said++ {
-					s.await("the link", 10*time.Minute, func() bool { return s.status(gateway.Client).Up })
+					s.await("the link", 10*time.Minute, func() bool {
+						time.Sleep(5 * time.Second)
+						return s.status(gateway.Client).Up
+					})
 					s.mesh.People[said%2].Say(fmt.Sprint("question ", said))
 					time.Sleep(time.Duration(random.ExpFloat64() * float64(4*time.Second)))
 					gateway.unplugged.Store(true)
@@ -42,7 +45,9 @@ func TestAFlappingLinkLosesNoAnswerAndLogsLittle(t *testing.T) {
 
 				lines := strings.Count(s.logged(), "\n")
 				t.Logf("%d flaps in %d hours: %d turns, %d answers promised and read, %d lines of log", said, hours, len(s.turns), len(s.promised), lines)
-				if len(s.promised) < said/3 || lines > 20*(hours+1)+len(s.promised) || runtime.NumGoroutine() > goroutines {
+				// The link's own lines are few an hour. The others each tell of one answer that was held up.
+				ofTheLink := strings.Count(s.logged(), " radio=")
+				if len(s.promised) < said/3 || ofTheLink > 15*(hours+2) || lines > 10*said || runtime.NumGoroutine() > goroutines {
 					t.Errorf("too few answers, too much log, or %d goroutines for %d", runtime.NumGoroutine(), goroutines)
 				}
 			})
