@@ -28,6 +28,7 @@ const (
 	OnlyAccount = "default"
 
 	largestFile = 2 << 20
+	deepest     = 1000
 )
 
 // Home is where OpenClaw keeps its state and its configuration.
@@ -169,6 +170,17 @@ func readFile(path string) ([]byte, error) {
 }
 
 func decode(source []byte) (root map[string]any, _ error) {
+	// The parser sets no limit of its own. Brackets in strings count too, which this much room makes harmless.
+	depth := 0
+	for _, c := range source {
+		if c == ']' || c == '}' {
+			depth = max(depth-1, 0)
+		} else if c == '[' || c == '{' {
+			if depth++; depth > deepest {
+				return nil, fmt.Errorf("it is nested more than %d deep", deepest)
+			}
+		}
+	}
 	// The line break ends a comment that stands last.
 	err := json5.Unmarshal(append(source[:len(source):len(source)], '\n'), &root)
 	if syntax, ok := errors.AsType[*json5.SyntaxError](err); ok {

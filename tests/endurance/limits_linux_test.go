@@ -158,3 +158,20 @@ func TestAHermesConfigurationPastALimitIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOpenClawConfigurationPastALimitIsRefused(t *testing.T) {
+	t.Parallel()
+	for why, content := range map[string]string{
+		"2 MiB": strings.Repeat(" ", 3<<20),
+		"deep":  "{a:" + strings.Repeat("[", 1_000_000) + strings.Repeat("]", 1_000_000) + "}",
+	} {
+		s := newSite(t, "meshtastic", 1, t.TempDir())
+		s.must(os.WriteFile(filepath.Join(s.dir, "openclaw.json"), []byte(content), 0o600))
+		command := s.command()
+		command.Args = []string{command.Path, "nodes", "--host", "openclaw"}
+		command.Env, command.Stderr = []string{"OPENCLAW_STATE_DIR=" + s.dir, "HOME=" + s.dir}, nil
+		if output, err := capped(command).CombinedOutput(); err == nil || !strings.Contains(string(output), why) {
+			t.Errorf("got %.300q (%v), want %q", output, err, why)
+		}
+	}
+}
