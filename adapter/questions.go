@@ -85,6 +85,16 @@ func (g *Gateway) ask(p *peer, q *question) {
 	})
 }
 
+// queueQuestion puts a node's question first in line, and says why not.
+func (g *Gateway) queueQuestion(p *peer) (refusal string) {
+	if g.hurry(p, p.question.line) {
+		return ""
+	}
+	out := g.newOutgoing(p, classQuestion, p.question.line)
+	out.question = p.question
+	return g.enqueue(out)
+}
+
 // questionWritten opens the question to answers.
 func (g *Gateway) questionWritten(p *peer, q *question) {
 	if p.question != q || q.written {

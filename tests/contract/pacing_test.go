@@ -1,0 +1,51 @@
+package contract_test
+
+import (
+	"testing"
+	"time"
+)
+
+func TestAnAcknowledgementEndsTheWaitForTheRoundTrip(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		text, parts := w.answerOf(2)
+		w.ada.starts("report").answers(text)
+		w.ada.reads(parts...)
+		roundTrip := w.gateway.Status().Radio.Cost(len(parts[0]), 2).RoundTrip
+		w.between("the gap", w.gapBefore(1), 2500*time.Millisecond, roundTrip)
+	}, confirmed, modem("LongFast"), relays(2), airtime(10))
+}
+
+func TestMeshCoreNeedsNoGapAfterAnAcknowledgement(t *testing.T) {
+	onMeshCore(t, func(w *world) {
+		text, parts := w.answerOf(2)
+		w.ada.starts("report").answers(text)
+		w.ada.reads(parts...)
+		w.between("the gap", w.gapBefore(1), 0, time.Second)
+	}, confirmed)
+}
+
+func TestMeshCoreSendsAPartAgainAtTheTimeOutThatTheRadioSuggests(t *testing.T) {
+	onMeshCore(t, func(w *world) {
+		text, _ := w.answerOf(1)
+		turn := w.ada.starts("report")
+		w.ada.SetAway(true)
+		turn.answers(text)
+		w.awaitPackets(2)
+		air := w.gateway.Status().Radio.Cost(len(text), 0).Air
+		suggested := 500*time.Millisecond + 6*air + 250*time.Millisecond
+		w.between("the gap", w.gapBefore(1), suggested-time.Second, suggested+time.Second)
+	}, confirmed, modem("LongFast"), airtime(10))
+}
+
+func TestANodeThatHasFallenSilentLeavesTheChannelToOthers(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		text, _ := w.answerOf(1)
+		ada, bob := w.ada.starts("report"), w.bob.starts("hello")
+		w.ada.SetAway(true)
+		ada.answers(text)
+		w.awaitPackets(3)
+		bob.answers("Hi.")
+		w.awaitPackets(4)
+		w.between("Bob's wait", w.gapBefore(3), 2500*time.Millisecond, 3*time.Second)
+	}, confirmed, withBob, modem("LongFast"), relays(1), airtime(10))
+}
