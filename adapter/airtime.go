@@ -198,7 +198,19 @@ func (g *Gateway) budgetIsOut(out *outgoing) {
 	// While the firmware itself refuses to send, a line could only come too late.
 	if _, at := g.affordable(out, next, now); at.Sub(now) >= worthTelling && !now.Before(g.air.radioHold) {
 		path.toldBudget = at.Add(roundLimit)
-		g.tell(out.to, fmt.Sprintf(lineBudget, span(at.Sub(now)+time.Minute-1)))
+		g.tellOfBacklog(out.to, &path.backlog.budget, fmt.Sprintf(lineBudget, span(at.Sub(now)+time.Minute-1)))
+	}
+}
+
+// backlogNews is when a node was last given each line, if no answer has reached it since.
+type backlogNews struct{ budget, queueFull time.Time }
+
+// tellOfBacklog repeats a line only hourly while nothing moves. Lines may spend
+// what answers may not, so more of them would keep a busy hour full for ever.
+func (g *Gateway) tellOfBacklog(p *peer, told *time.Time, line string) {
+	if time.Since(*told) >= time.Hour {
+		*told = time.Now()
+		g.tell(p, line)
 	}
 }
 

@@ -120,6 +120,9 @@ func (g *Gateway) enqueue(out *outgoing) (refusal string) {
 // finish takes a text off the queue and tells the host how it ended.
 func (g *Gateway) finish(out *outgoing, status, reason string) {
 	g.air.queue = slices.DeleteFunc(g.air.queue, func(queued *outgoing) bool { return queued == out })
+	if out.class == classReply {
+		out.to.path.backlog = backlogNews{}
+	}
 	if out.durable {
 		g.saveOutbox(out.to)
 	}

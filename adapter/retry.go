@@ -49,6 +49,7 @@ type path struct {
 	probeAfter time.Time
 	// toldBudget is the end of the wait for airtime that the node has been told of.
 	toldBudget time.Time
+	backlog    backlogNews
 }
 
 // packetsFor is how many packets make that many transmissions.

@@ -39,7 +39,11 @@ type turn struct {
 func (g *Gateway) queueTurn(p *peer, m *message) {
 	if len(p.waiting) >= waitingLimit || g.queued(p, classReply)+len(p.waiting) >= keptLimit {
 		g.drop(m.packet, dropQueueFull)
-		g.tell(p, lineQueueFull)
+		if len(p.waiting) > 0 {
+			g.tell(p, lineQueueFull)
+		} else {
+			g.tellOfBacklog(p, &p.path.backlog.queueFull, lineQueueFull)
+		}
 		return
 	}
 	p.waiting = append(p.waiting, m)

@@ -9,11 +9,15 @@ import (
 	"testing"
 	"time"
 
+	"radio-dm-gateway/adapter"
 	"radio-dm-gateway/internal/sim"
 	"radio-dm-gateway/internal/sim/medium"
 )
 
 var full = flag.Bool("full", false, "run the endurance tests at full size")
+
+// week is in hours.
+const week = 7 * 24
 
 func sized(slice, whole int) int {
 	if *full {
@@ -88,7 +92,7 @@ func TestEnduranceOfTheBudgetThroughABusyWeek(t *testing.T) {
 		limit := time.Duration(percent * float64(time.Hour) / 100)
 		t.Run(preset, func(t *testing.T) {
 			onBothRadios(t, func(w *world) {
-				turns := w.staysBusy(20 * time.Minute)
+				turns := w.staysBusy(20*time.Minute, sized(2, week))
 				w.Logf("%d turns; the busiest hour held %v of %v", turns, w.busiestHour(), limit)
 				w.between("the busiest hour's air", w.busiestHour(), limit/3, limit)
 			}, confirmed, airtime(percent), onPreset(preset, 1), eightAllowed)
@@ -112,12 +116,23 @@ func TestEnduranceOfTheBudgetOnTheSlowestPreset(t *testing.T) {
 	for _, pace := range []time.Duration{20 * time.Minute, 3 * time.Hour} {
 		t.Run(fmt.Sprint(pace), func(t *testing.T) {
 			onBothRadios(t, func(w *world) {
-				turns := w.staysBusy(pace)
+				turns := w.staysBusy(pace, sized(2, week))
 				w.Logf("%d turns; the busiest hour held %v of texts, and %v in all", turns, busiestHour(texts), w.busiestHour())
 				w.between("the busiest hour's texts", busiestHour(texts), time.Second, 108*time.Second)
 			}, confirmed, onPreset("slow", 1), eightAllowed, countTexts)
 		})
 	}
+}
+
+func TestLinesAboutABacklogLeaveRoomForTheAnswers(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		const hours = 12
+		w.staysBusy(20*time.Minute, hours)
+		delivered := slices.DeleteFunc(drain(w.host, &w.host.reports), func(r adapter.Report) bool { return r.Status != "delivered" })
+		if len(delivered) < 4*hours {
+			w.Fatalf("%d answers arrived in %d hours", len(delivered), hours)
+		}
+	}, confirmed, onPreset("long-fast", 1), eightAllowed)
 }
 
 func TestTheAcknowledgementOfAnUnansweredMessageIsCountedAcrossAKill(t *testing.T) {
@@ -144,14 +159,14 @@ func eightAllowed(w *world) func() {
 
 // staysBusy asks for more than any budget holds, and returns the number of turns. Each person
 // writes at that mean pace; every hour or so there is a notice, and a kill, restart, reboot or dropped link.
-func (w *world) staysBusy(pace time.Duration) (turns int) {
+func (w *world) staysBusy(pace time.Duration, hours int) (turns int) {
 	const step = 10 * time.Second
 	random := rand.New(rand.NewPCG(1, 1))
 	every := func(mean time.Duration) bool { return random.Int64N(int64(mean)) < int64(step) }
 	text := func() string { return strings.Repeat("word ", 1+random.IntN(150)) }
 	upsets := []func(){w.killAndRestart, w.restart, w.mesh.Base.Reboot, w.mesh.Base.DropClient}
 	seen := map[string]bool{}
-	for said, end := 0, time.Now().Add(time.Duration(sized(2, 7*24))*time.Hour); time.Now().Before(end); w.wait(step) {
+	for said, end := 0, time.Now().Add(time.Duration(hours)*time.Hour); time.Now().Before(end); w.wait(step) {
 		for _, node := range w.mesh.People {
 			if every(pace) {
 				said++
