@@ -173,9 +173,10 @@ func decode(source []byte) (root map[string]any, _ error) {
 	// The parser sets no limit of its own. Brackets in strings count too, which this much room makes harmless.
 	depth := 0
 	for _, c := range source {
-		if c == ']' || c == '}' {
+		switch c {
+		case ']', '}':
 			depth = max(depth-1, 0)
-		} else if c == '[' || c == '{' {
+		case '[', '{':
 			if depth++; depth > deepest {
 				return nil, fmt.Errorf("it is nested more than %d deep", deepest)
 			}
