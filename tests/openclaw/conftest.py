@@ -14,6 +14,11 @@ from support.sim import Chat, Sim
 MESHES = {"ridge": ("meshtastic", 25), "valley": ("meshcore", 5), "trusting": ("meshtastic", 2)}
 
 
+def pytest_collection_modifyitems(items):
+    """The life cycle ends with the plugin's removal."""
+    items.sort(key=lambda item: item.path.name == "test_lifecycle.py")
+
+
 @pytest.fixture(scope="session")
 def model():
     with contextlib.closing(Model()) as scripted:
