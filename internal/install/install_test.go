@@ -126,7 +126,7 @@ func TestABadOpenClawFileIsRefusedWithItsCause(t *testing.T) {
 	for cause, config := range map[string]string{
 		"line 2 is not JSON5":     "{\n a: ,\n}",
 		"limit of 2 MiB":          strings.Repeat(" ", 3<<20),
-		"is not JSON5":            strings.Repeat("[", 1<<20),
+		"nested more than 1000":   strings.Repeat("[", 1<<20),
 		"accounts.default first":  oneRadio,
 		"only OpenClaw can resol": `{channels: {$include: "other.json5"}}`,
 	} {
