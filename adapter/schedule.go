@@ -43,7 +43,7 @@ type candidate struct {
 func (g *Gateway) schedule() {
 	for g.air.writing == nil {
 		queued := slices.Clone(g.air.queue)
-		best, wake := g.choose(time.Now())
+		best, wake := g.choose(queued, time.Now())
 		switch {
 		case !slices.Equal(g.air.queue, queued):
 			// Choosing gave a text up or queued a line about it.
@@ -65,7 +65,8 @@ func (g *Gateway) schedule() {
 	}
 }
 
-func (g *Gateway) choose(now time.Time) (best *candidate, wake time.Time) {
+// choose takes a copy of the queue, since looking at a text can change the queue itself.
+func (g *Gateway) choose(queued []*outgoing, now time.Time) (best *candidate, wake time.Time) {
 	wakeAt := func(at time.Time) {
 		if !at.IsZero() && (wake.IsZero() || at.Before(wake)) {
 			wake = at
@@ -77,7 +78,7 @@ func (g *Gateway) choose(now time.Time) (best *candidate, wake time.Time) {
 		class class
 	}
 	taken := map[lane]bool{}
-	for _, out := range slices.Clone(g.air.queue) {
+	for _, out := range queued {
 		expires := g.expiry(out)
 		if !expires.IsZero() && !now.Before(expires) {
 			g.fail(out, reasonTooOld)
