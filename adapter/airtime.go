@@ -1,7 +1,6 @@
 package adapter
 
 import (
-	"fmt"
 	"math"
 	"time"
 
@@ -11,15 +10,8 @@ import (
 const (
 	// budgetLineBytes is the size of the line for which the reserve must have room on any preset.
 	budgetLineBytes = 33
-	// A wait for airtime shorter than worthTelling is over before a line about it would be.
-	worthTelling = time.Minute
-	// The firmware holds back its own chatter at these shares of the channel, and so do we.
-	busyChannel    = 25
-	crowdedChannel = 40
 	// ackSaveDelay keeps that save out of the message's way, and lets a quick reply's save cover it.
 	ackSaveDelay = 5 * time.Second
-	// loadLifetime outlasts two of the radio's reports.
-	loadLifetime = 150 * time.Second
 )
 
 // price is zero until a radio has said what it is.
@@ -103,10 +95,11 @@ func (g *Gateway) affordable(out *outgoing, next *part, now time.Time) (wantAck 
 	wantAck = g.config.Confirmed
 	c := g.claimFor(out, next, wantAck)
 	at = g.budget.fitsAt(a, c, nil, now)
-	urgent := out.class == classNews || len(out.parts) == 1 && c.worst[seconds] > a.ceiling(classReply)[seconds]/2
+	halfTheHour := a.ceiling(classReply)[seconds] / 2
+	urgent := out.class == classNews || len(out.parts) == 1 && c.worst[seconds] > halfTheHour
 	if wantAck && (at.IsZero() || at.After(now) && urgent) {
 		wantAck, c = false, g.claimFor(out, next, false)
-		if c.worst[seconds] > a.ceiling(classReply)[seconds]/2 {
+		if c.worst[seconds] > halfTheHour {
 			// An hour this small would hold nothing if it kept room for the firmware's one repeat.
 			c.worst = c.least
 		}
@@ -186,62 +179,4 @@ func (g *Gateway) chargeAck(p *peer) {
 			}
 		})
 	}
-}
-
-// budgetIsOut tells the person, once, how long a reply or a question has to wait.
-func (g *Gateway) budgetIsOut(out *outgoing) {
-	now, path := time.Now(), &out.to.path
-	if !g.config.Confirmed || out.class != classReply && out.class != classQuestion || now.Before(path.toldBudget) {
-		return
-	}
-	next, _ := nextPart(out, now)
-	// While the firmware itself refuses to send, a line could only come too late.
-	if _, at := g.affordable(out, next, now); at.Sub(now) >= worthTelling && !now.Before(g.air.radioHold) {
-		path.toldBudget = at.Add(roundLimit)
-		g.tellOfBacklog(out.to, &path.backlog.budget, fmt.Sprintf(lineBudget, span(at.Sub(now)+time.Minute-1)))
-	}
-}
-
-// backlogNews is when a node was last given each line, if no answer has reached it since.
-type backlogNews struct{ budget, queueFull time.Time }
-
-// tellOfBacklog repeats a line only hourly while nothing moves. Lines may spend
-// what answers may not, so more of them would keep a busy hour full for ever.
-func (g *Gateway) tellOfBacklog(p *peer, told *time.Time, line string) {
-	if time.Since(*told) >= time.Hour {
-		*told = time.Now()
-		g.tell(p, line)
-	}
-}
-
-// channelLoad is the share of the channel that others fill, in percent.
-type channelLoad struct {
-	others float64
-	until  time.Time
-}
-
-func (g *Gateway) noteLoad(load radio.Load) {
-	now := time.Now()
-	var ours time.Duration
-	for _, s := range g.budget.current(now) {
-		if now.Sub(s.At) < time.Minute+s.Tail {
-			// The radio also hears each of our packets repeated or acknowledged.
-			ours += 2 * s.Air
-		}
-	}
-	g.air.channel = channelLoad{others: load.ChannelBusy - 100*ours.Minutes(), until: now.Add(loadLifetime)}
-}
-
-// giveWayUntil spaces packets out on a busy channel, and holds notices back on a crowded one.
-func (g *Gateway) giveWayUntil(out *outgoing, next *part) time.Time {
-	load := g.air.channel
-	switch {
-	case load.others < busyChannel || out.class == classQuestion:
-		return time.Time{}
-	case load.others >= crowdedChannel && out.class == classNotice:
-		return earliest(load.until, out.made.Add(roundLimit))
-	}
-	// We take a tenth of the channel at 25 % and a twentieth at 50 %.
-	pause := time.Duration(load.others / 2.5 * float64(g.cost(out.to, len(next.text)).Air))
-	return earliest(load.until, g.air.lastSent.Add(pause))
 }

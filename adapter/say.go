@@ -5,8 +5,12 @@ import (
 	"time"
 )
 
-// lineLimit bounds the gateway's own lines waiting for one node.
-const lineLimit = 4
+const (
+	// lineLimit bounds the gateway's own lines waiting for one node.
+	lineLimit = 4
+	// A wait for airtime shorter than worthTelling is over before a line about it would be.
+	worthTelling = time.Minute
+)
 
 // say sends one of the gateway's own lines.
 func (g *Gateway) say(p *peer, line string) { g.queueLine(g.newOutgoing(p, classLine, line)) }
@@ -47,5 +51,31 @@ func (g *Gateway) markAge(out *outgoing, next *part) {
 	} else if !out.heralded {
 		out.heralded = true
 		g.say(out.to, fmt.Sprintf(lineAge, age))
+	}
+}
+
+// budgetIsOut tells the person, once, how long a reply or a question has to wait.
+func (g *Gateway) budgetIsOut(out *outgoing) {
+	now, path := time.Now(), &out.to.path
+	if !g.config.Confirmed || out.class != classReply && out.class != classQuestion || now.Before(path.toldBudget) {
+		return
+	}
+	next, _ := nextPart(out, now)
+	// While the firmware itself refuses to send, a line could only come too late.
+	if _, at := g.affordable(out, next, now); at.Sub(now) >= worthTelling && !now.Before(g.air.radioHold) {
+		path.toldBudget = at.Add(roundLimit)
+		g.tellOfBacklog(out.to, &path.backlog.budget, fmt.Sprintf(lineBudget, span(at.Sub(now)+time.Minute-1)))
+	}
+}
+
+// backlogNews is when a node was last given each line, if no answer has reached it since.
+type backlogNews struct{ budget, queueFull time.Time }
+
+// tellOfBacklog repeats a line only hourly while nothing moves. Lines may spend
+// what answers may not, so more of them would keep a busy hour full for ever.
+func (g *Gateway) tellOfBacklog(p *peer, told *time.Time, line string) {
+	if time.Since(*told) >= time.Hour {
+		*told = time.Now()
+		g.tell(p, line)
 	}
 }
