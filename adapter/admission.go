@@ -75,7 +75,7 @@ func (g *Gateway) accept(p *peer, packet radio.Message, text string) {
 	if open && !packet.Backlog {
 		m.question = p.question
 	}
-	m.command = command.Read(text, command.Situation{Standing: g.standing, QuestionOpen: open, CutKept: p.restIsLatest})
+	m.command = command.Read(text, command.Situation{Standing: g.traits.Standing, Lacks: g.traits.Lacks, QuestionOpen: open, CutKept: p.restIsLatest})
 	switch {
 	case g.stale(packet):
 		m.dropped = dropDelayed

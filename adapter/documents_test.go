@@ -26,7 +26,7 @@ func open(store Store) (*Gateway, error) {
 	return New(Config{
 		Driver: meshtastic.Driver, Allowed: []radio.Contact{{ID: ada}}, Notify: []radio.NodeID{ada},
 		Confirmed: true, AirtimePercent: 3, ChunkBytes: 200, MaxChunks: 4,
-	}, Standing{}, deafHost{}, store, slog.New(slog.DiscardHandler))
+	}, Traits{}, deafHost{}, store, slog.New(slog.DiscardHandler))
 }
 
 // deafHost takes only the notifications.

@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -93,20 +94,17 @@ func appendRecent[T any](list []T, item T) []T {
 func (g *Gateway) explain(packet radio.Message, cause string) string {
 	switch p := g.allowedPeer(packet.From); {
 	case cause == dropStranger:
-		return "This node is not allowed. To allow it, run: " + trustCommand(packet.From, packet.Key)
+		return "This node is not allowed. To allow it, run: " + g.trustCommand(packet.From, packet.Key)
 	case cause == dropKeyChanged || cause == string(radio.Undecryptable) && p != nil && !p.key().IsZero():
-		return "It did not use its pinned key. If it was reset, compare the key with the one it shows, then run: " + trustCommand(p.id, p.offered)
+		return "It did not use its pinned key. If it was reset, compare the key with the one it shows, then run: " + g.trustCommand(p.id, p.offered)
 	case cause == string(radio.Undecryptable):
-		return "Our radio lacks this node's key or holds another. If it is yours, run: " + trustCommand(packet.From, radio.Key{})
+		return "Our radio lacks this node's key or holds another. If it is yours, run: " + g.trustCommand(packet.From, radio.Key{})
 	}
 	return explanations[cause]
 }
 
-func trustCommand(id radio.NodeID, key radio.Key) string {
-	if key.IsZero() {
-		return fmt.Sprintf("radio-dm-gateway nodes trust '%s=<its public key>'", id)
-	}
-	return fmt.Sprintf("radio-dm-gateway nodes trust '%s=%s'", id, key)
+func (g *Gateway) trustCommand(id radio.NodeID, key radio.Key) string {
+	return fmt.Sprintf("%s nodes trust '%s=%s'", g.traits.Program, id, cmp.Or(key.String(), "<its public key>"))
 }
 
 var explanations = map[string]string{

@@ -1,20 +1,17 @@
 package adapter
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"sync"
 	"time"
 
-	"radio-dm-gateway/internal/command"
 	"radio-dm-gateway/radio"
 )
 
 // hostPatience is how long a call to the host may go unanswered.
 const hostPatience = 5 * time.Second
-
-// Standing is the host's own words for "always" and "session".
-type Standing = command.Standing
 
 // Gateway applies the rules for one radio and one host. Its methods are safe
 // for concurrent use and take effect in the order they are called.
@@ -23,13 +20,13 @@ type Standing = command.Standing
 // the host and the disk are called on other goroutines, which come back
 // through do with the result.
 type Gateway struct {
-	config   Config
-	standing Standing
-	host     Host
-	log      *slog.Logger
-	ctx      context.Context
-	cancel   context.CancelFunc
-	calls    sync.WaitGroup
+	config Config
+	traits Traits
+	host   Host
+	log    *slog.Logger
+	ctx    context.Context
+	cancel context.CancelFunc
+	calls  sync.WaitGroup
 
 	mu     sync.Mutex
 	closed bool
@@ -54,10 +51,11 @@ type Gateway struct {
 // New loads what the store holds, and fails if any of it is unreadable. It
 // writes and sends nothing, so a Gateway that never gets a link also serves to
 // list, trust and forget nodes.
-func New(config Config, standing Standing, host Host, store Store, log *slog.Logger) (*Gateway, error) {
+func New(config Config, traits Traits, host Host, store Store, log *slog.Logger) (*Gateway, error) {
 	config.ChunkBytes = min(config.ChunkBytes, config.Driver.MaxText)
+	traits.Program = cmp.Or(traits.Program, "radio-dm-gateway")
 	g := &Gateway{
-		config: config, standing: standing, host: host, log: log,
+		config: config, traits: traits, host: host, log: log,
 		outage: radio.UnknownAge,
 		peers:  map[radio.NodeID]*peer{},
 		drops:  drops{counts: map[string]int{}, logged: map[dropKey]time.Time{}},

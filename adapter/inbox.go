@@ -68,7 +68,7 @@ func (g *Gateway) prepare(p *peer, m *message) {
 		name, err := g.host.ReadCommand(ctx, m.text)
 		return func() {
 			if err == nil && name != "" {
-				m.command = readHostCommand(name, g.standing)
+				m.command = readHostCommand(name, g.traits)
 			}
 			finished()
 		}
@@ -76,8 +76,8 @@ func (g *Gateway) prepare(p *peer, m *message) {
 }
 
 // readHostCommand checks what the host would make of plain text. Such text never approves anything.
-func readHostCommand(name string, standing Standing) command.Command {
-	read := command.Read("/"+strings.TrimSpace(name), command.Situation{Standing: standing})
+func readHostCommand(name string, traits Traits) command.Command {
+	read := command.Read("/"+strings.TrimSpace(name), command.Situation{Standing: traits.Standing, Lacks: traits.Lacks})
 	if read.Kind == command.Chat || read.Kind == command.Approve {
 		return command.Command{Kind: command.Refused, Text: command.LineRefused}
 	}
@@ -132,7 +132,7 @@ func (g *Gateway) dispatch(p *peer, m *message) {
 	case command.Status:
 		g.tell(p, statusLine(p))
 	case command.Help:
-		g.say(p, helpLine(g.config.ChunkBytes))
+		g.say(p, g.helpLine())
 	case command.Ping:
 		g.say(p, g.pingLine(p))
 	case command.More:

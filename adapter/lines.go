@@ -2,6 +2,7 @@ package adapter
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -90,9 +91,13 @@ func confirmationLine(request command.Command, code string) string {
 	return effect + " " + approveWith(code) + " or /cancel. always refused."
 }
 
-func helpLine(room int) string {
-	return fitting(room, " ", "/more", "/resend [n]", "/stop", "/new", "/undo", "/retry", "/ping", "/approve", "/deny",
-		"/status", "/whoami", "- anything else goes to the agent.")
+func (g *Gateway) helpLine() string {
+	items := []string{
+		"/more", "/resend [n]", "/stop", "/new", "/undo", "/retry", "/ping", "/approve", "/deny", "/status", "/whoami",
+		"- anything else goes to the agent.",
+	}
+	items = slices.DeleteFunc(items, func(item string) bool { return command.Lacked(item[1:], g.traits.Lacks) })
+	return fitting(g.config.ChunkBytes, " ", items...)
 }
 
 func statusLine(p *peer) string {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"time"
 
+	"radio-dm-gateway/internal/command"
 	"radio-dm-gateway/radio"
 )
 
@@ -24,6 +25,18 @@ type Host interface {
 	Delivery(report Report)
 	Link(up bool, reason string)
 }
+
+// Traits are what a host says of itself. The zero value suits one that says nothing.
+type Traits struct {
+	Standing Standing
+	// Lacks are the commands that it does not have, without their slash.
+	Lacks []string
+	// Program is what the owner types to run our commands under it.
+	Program string
+}
+
+// Standing is the host's own words for "always" and "session".
+type Standing = command.Standing
 
 // ErrHostRefused marks a call that the host answered with an error.
 var ErrHostRefused = errors.New("the host refused")

@@ -28,7 +28,7 @@ func (g *Gateway) Trust(text string) (radio.Contact, error) {
 	err = g.changePin(contact.ID, func(p *peer) (pin, error) {
 		if contact.Key.IsZero() && !p.key().IsZero() && !p.offered.IsZero() && p.allowed() {
 			return pin{}, fmt.Errorf("%s is pinned, and another key has been claimed for it. Compare that key with the one the node shows, then run: %s",
-				p.id, trustCommand(p.id, p.offered))
+				p.id, g.trustCommand(p.id, p.offered))
 		}
 		contact.Key = cmp.Or(contact.Key, p.key(), g.strangerKey(p.id))
 		return g.trusting(p, contact.Key)

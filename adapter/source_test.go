@@ -68,7 +68,7 @@ func TestEachOfTheGatewaysOwnLinesFitsTheSmallestPart(t *testing.T) {
 	p.signal.SNR, p.signal.Relays = -20.25, 7
 	p.question, p.turn = &question{}, &turn{started: time.Now().Add(-119 * time.Minute)}
 	g.config.ChunkBytes, g.disk.stuck = 64, true
-	lines = append(lines, helpLine(64), statusLine(p), g.pingLine(p))
+	lines = append(lines, g.helpLine(), statusLine(p), g.pingLine(p))
 	// A confirmation that its code makes too long is refused instead.
 	for _, request := range []string{"/new", "/undo", "/undo 9"} {
 		lines = append(lines, confirmationLine(command.Read(request, command.Situation{}), ""))

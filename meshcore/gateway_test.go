@@ -51,7 +51,7 @@ func (s *station) start() {
 	}
 	s.gateway, err = adapter.New(adapter.Config{
 		Driver: meshcore.Driver, Allowed: []radio.Contact{s.person.Contact}, Confirmed: true, AirtimePercent: 10, ChunkBytes: 200, MaxChunks: 4,
-	}, adapter.Standing{}, s, folder, log)
+	}, adapter.Traits{}, s, folder, log)
 	if err != nil {
 		s.Fatal(err)
 	}

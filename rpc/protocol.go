@@ -42,6 +42,10 @@ type Connect struct {
 	// Settings is the host's block of settings as it stands.
 	Settings      map[string]any `json:"settings"`
 	StandingWords StandingWords  `json:"standing_words,omitzero"`
+	// LacksCommands names those of new, undo, retry, status and whoami that the host does not have.
+	LacksCommands []string `json:"lacks_commands,omitempty"`
+	// Program is what the owner types to run the binary's commands, if that is not its bare name.
+	Program string `json:"program,omitempty"`
 }
 
 // StandingWords are the host's own words for "always" and "session". The zero

@@ -2,6 +2,7 @@
 package command
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,6 +39,7 @@ const (
 	LineMoreWords   = "Add more words. always and session are refused."
 	LineUndoUnclear = "Undo count is unclear. Command not run."
 	LineWhichPart   = "Say /resend, or /resend and a part's number."
+	lineLacked      = "This agent has no /%s."
 )
 
 // Command is a message, understood.
@@ -54,7 +56,9 @@ type Command struct {
 
 // Situation is what gives a bare word its meaning.
 type Situation struct {
-	Standing     Standing
+	Standing Standing
+	// Lacks are the commands that the host does not have, without their slash.
+	Lacks        []string
 	QuestionOpen bool
 	CutKept      bool
 }
@@ -69,7 +73,7 @@ func Read(text string, situation Situation) Command {
 		// The suffix goes first: a host reads "/yolo@a/b" as /yolo, not as a path.
 		name, _, _ := strings.Cut(strings.TrimLeft(words[0], "/!"), "@")
 		if name != "" && !strings.Contains(name, "/") {
-			return readNamed(name, words[1:], situation.Standing)
+			return readNamed(name, words[1:], situation)
 		}
 	}
 	return readPlain(text, situation)
@@ -80,10 +84,21 @@ func separates(r rune) bool {
 	return unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Cf)
 }
 
-func readNamed(name string, arguments []string, standing Standing) Command {
+// Lacked reports whether a command that only a host can run is one that this host lacks.
+func Lacked(name string, lacks []string) bool {
+	if name == "reset" {
+		name = "new"
+	}
+	return slices.Contains([]string{"new", "undo", "retry", "status", "whoami"}, name) && slices.Contains(lacks, name)
+}
+
+func readNamed(name string, arguments []string, situation Situation) Command {
+	if Lacked(name, situation.Lacks) {
+		return refuse(fmt.Sprintf(lineLacked, name))
+	}
 	switch name {
 	case "approve":
-		return readApprove(arguments, standing)
+		return readApprove(arguments, situation.Standing)
 	case "deny", "cancel":
 		return Command{Kind: Deny}
 	case "stop":

@@ -47,7 +47,7 @@ type Options struct {
 	DataDir  string
 	Settings settings.Settings
 	Host     adapter.Host
-	Standing adapter.Standing
+	Traits   adapter.Traits
 }
 
 // Gateway is a running gateway.
@@ -90,7 +90,7 @@ func open(options Options) (*Gateway, error) {
 	if err != nil {
 		return nil, err
 	}
-	rules, err := adapter.New(options.Settings.Config, options.Standing, options.Host, folder, options.Log)
+	rules, err := adapter.New(options.Settings.Config, options.Traits, options.Host, folder, options.Log)
 	if err != nil {
 		return nil, errors.Join(err, folder.Close())
 	}

@@ -67,7 +67,8 @@ func (s *server) connect(ctx context.Context, params rpc.Connect) (func() (rpc.C
 	s.session.Store(next)
 	go next.run(previous, gateway.Options{
 		System: s.system, Command: "serve", DataDir: params.DataDir, Settings: settings,
-		Host: host{rpc.From(ctx), next}, Standing: adapter.Standing(params.StandingWords),
+		Host:   host{rpc.From(ctx), next},
+		Traits: adapter.Traits{Standing: adapter.Standing(params.StandingWords), Lacks: params.LacksCommands, Program: params.Program},
 	})
 	return func() (rpc.Connected, error) {
 		select {

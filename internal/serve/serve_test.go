@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -168,6 +169,39 @@ func TestATurnWithAnApproval(t *testing.T) {
 		}
 		if !r.turn("/status").Command {
 			r.Fatal("a command came as chat")
+		}
+	})
+}
+
+func TestWhatAHostSaysOfItselfShapesTheGatewaysLines(t *testing.T) {
+	withRig(t, func(r *rig) {
+		params := r.params()
+		params.LacksCommands, params.Program = []string{"undo", "retry", "stop"}, "agent radio"
+		if _, err := r.Connect(r.Context(), params); err != nil {
+			r.Fatal(err)
+		}
+		for said, want := range map[string]string{
+			"/UNDO 2": "This agent has no /undo.",
+			"!retry":  "This agent has no /retry.",
+			"/stop":   "Nothing to stop.",
+			"/help":   "/more /resend [n] /stop /new /ping /approve /deny /status /whoami - anything else goes to the agent.",
+		} {
+			time.Sleep(time.Minute)
+			r.person.Say(said)
+			if got := next(r, r.person.Received()).Text; got != want {
+				r.Errorf("%q got %q", said, got)
+			}
+		}
+		none(r, r.messages)
+
+		params.Settings["allowed_nodes"] = "none"
+		if _, err := r.Connect(r.Context(), params); err != nil {
+			r.Fatal(err)
+		}
+		r.person.Say("hello")
+		time.Sleep(time.Minute)
+		if status, err := r.Status(r.Context()); err != nil || !bytes.Contains(status.JSON, []byte("run: agent radio nodes trust")) {
+			r.Fatalf("%s, %v", status.JSON, err)
 		}
 	})
 }

@@ -15,7 +15,7 @@ const (
 )
 
 func standing(words adapter.Standing) option {
-	return func(w *world) func() { w.standing = words; return nil }
+	return func(w *world) func() { w.traits.Standing = words; return nil }
 }
 
 func TestAnyOtherCommandIsRefusedHoweverItIsSpelt(t *testing.T) {

@@ -33,11 +33,11 @@ type world struct {
 	disk          *store
 	gateway       *adapter.Gateway
 
-	config   adapter.Config
-	standing adapter.Standing
-	options  sim.Options
-	mesh     *sim.Mesh
-	link     *link.Link
+	config  adapter.Config
+	traits  adapter.Traits
+	options sim.Options
+	mesh    *sim.Mesh
+	link    *link.Link
 	// beat is time enough for a message to reach the gateway.
 	beat time.Duration
 	over chan struct{}
@@ -154,7 +154,7 @@ func (w *world) partBytes() int { return min(w.config.ChunkBytes, w.config.Drive
 
 func (w *world) tryToStart() error {
 	log := slog.New(slog.NewTextHandler(w, &slog.HandlerOptions{Level: slog.LevelDebug}))
-	gateway, err := adapter.New(w.config, w.standing, w.host, w.disk, log)
+	gateway, err := adapter.New(w.config, w.traits, w.host, w.disk, log)
 	if err != nil {
 		return err
 	}

@@ -27,7 +27,7 @@ func (ours) attach(t *testing.T, base link.Config, reader radio.Contact) sender 
 		t.Fatal(err)
 	}
 	a := &agent{reader: reader.ID, turns: make(chan string, 100)}
-	if a.rules, err = adapter.New(read.Config, adapter.Standing{}, a, noDisk{}, base.Log); err != nil {
+	if a.rules, err = adapter.New(read.Config, adapter.Traits{}, a, noDisk{}, base.Log); err != nil {
 		t.Fatal(err)
 	}
 	if a.link, err = link.Start(t.Context(), base, a.rules); err != nil {
