@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"cmp"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -30,7 +31,7 @@ func (g *Gateway) admit(packet radio.Message) bool {
 		return false
 	}
 	text := strings.TrimSpace(strings.ReplaceAll(packet.Text, "\x00", ""))
-	known := p != nil && (p.key().IsZero() || p.key() == packet.Key)
+	known := p != nil && cmp.Or(p.expectedKey(), packet.Key) == packet.Key
 	switch {
 	case g.tryPairing(packet, text, known):
 		return false
@@ -154,9 +155,7 @@ func (g *Gateway) heard(packet radio.Heard) bool {
 	if p == nil {
 		return false
 	}
-	if !packet.Announced.IsZero() && !p.key().IsZero() && packet.Announced != p.key() {
-		p.offered = packet.Announced
-	}
+	g.noteKey(p, packet.Announced)
 	g.nodeMayBeBack(p)
 	return true
 }

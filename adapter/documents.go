@@ -29,6 +29,8 @@ type pinsDocument struct {
 type pin struct {
 	Node radio.NodeID `json:"node"`
 	Key  radio.Key    `json:"key,omitzero"`
+	// FirstKnown is the key that the first message must have to become Key.
+	FirstKnown radio.Key `json:"first_known,omitzero"`
 	// Added allows a node that the settings do not list; Revoked refuses one even if they do.
 	Added   bool `json:"added,omitempty"`
 	Revoked bool `json:"revoked,omitempty"`

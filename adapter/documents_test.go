@@ -151,6 +151,7 @@ type willingRadio struct {
 
 func (willingRadio) Info() radio.Info                          { return radio.Info{Self: "!00000009"} }
 func (willingRadio) Keep(context.Context, radio.Contact) error { return nil }
+func (willingRadio) Nodes() []radio.Node                       { return nil }
 func (willingRadio) Close() error                              { return nil }
 
 func (r willingRadio) Send(_ context.Context, packet radio.Packet) error {

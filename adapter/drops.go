@@ -95,8 +95,8 @@ func (g *Gateway) explain(packet radio.Message, cause string) string {
 	switch p := g.allowedPeer(packet.From); {
 	case cause == dropStranger:
 		return "This node is not allowed. To allow it, run: " + g.trustCommand(packet.From, packet.Key)
-	case cause == dropKeyChanged || cause == string(radio.Undecryptable) && p != nil && !p.key().IsZero():
-		return "It did not use its pinned key. If it was reset, compare the key with the one it shows, then run: " + g.trustCommand(p.id, p.offered)
+	case cause == dropKeyChanged || cause == string(radio.Undecryptable) && p != nil && !p.expectedKey().IsZero():
+		return "It did not use the key that is known for it. If it was reset, compare the key with the one it shows, then run: " + g.trustCommand(p.id, p.offered)
 	case cause == string(radio.Undecryptable):
 		return "Our radio lacks this node's key or holds another. If it is yours, run: " + g.trustCommand(packet.From, radio.Key{})
 	}

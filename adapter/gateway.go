@@ -124,15 +124,12 @@ func (g *Gateway) LinkUp(conn radio.Conn) {
 			g.outage = time.Since(g.lastUp)
 		}
 		g.host.Link(true, "")
-		var contacts []radio.Contact
-		for _, p := range g.allowedPeers() {
+		peers := g.allowedPeers()
+		for _, p := range peers {
 			p.toldDelayed = false
 			g.reportInterruption(p)
-			if !p.key().IsZero() {
-				contacts = append(contacts, p.contact())
-			}
 		}
-		g.keepContacts(contacts...)
+		g.exchangeKeys(peers...)
 		g.retryEverything()
 	})
 }

@@ -84,24 +84,6 @@ func readHostCommand(name string, traits Traits) command.Command {
 	return read
 }
 
-// settlePin takes back a first message's pin if the disk would not hold it.
-func (g *Gateway) settlePin(p *peer, saveErr error) {
-	if !p.pinUnsaved {
-		return
-	}
-	p.pinUnsaved = false
-	if saveErr == nil {
-		g.log.Info("pinned a node's key", "node", p.id, "key", p.pin.Key)
-		return
-	}
-	p.pin.Key = radio.Key{}
-	// A write that was given up on may still finish.
-	g.savePins(nil)
-	for _, m := range p.inbox {
-		m.dropped = dropUnpinned
-	}
-}
-
 // dispatch gives a message its effect.
 func (g *Gateway) dispatch(p *peer, m *message) {
 	if m.dropped != "" {

@@ -57,8 +57,6 @@ func newPeer(id radio.NodeID) *peer {
 
 func (p *peer) allowed() bool { return (p.listed || p.pin.Added) && !p.pin.Revoked }
 
-func (p *peer) key() radio.Key { return cmp.Or(p.listedKey, p.pin.Key) }
-
 func (p *peer) contact() radio.Contact { return radio.Contact{ID: p.id, Key: p.key()} }
 
 // owed reports whether the person is waiting for the agent.

@@ -2,17 +2,12 @@ package adapter
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"radio-dm-gateway/radio"
 )
-
-// keepPatience is how long the radio may take over one contact.
-const keepPatience = 15 * time.Second
 
 var errClosed = errors.New("the gateway is disconnected")
 
@@ -26,8 +21,8 @@ func (g *Gateway) Trust(text string) (radio.Contact, error) {
 		return contact, err
 	}
 	err = g.changePin(contact.ID, func(p *peer) (pin, error) {
-		if contact.Key.IsZero() && !p.key().IsZero() && !p.offered.IsZero() && p.allowed() {
-			return pin{}, fmt.Errorf("%s is pinned, and another key has been claimed for it. Compare that key with the one the node shows, then run: %s",
+		if contact.Key.IsZero() && !p.offered.IsZero() && p.allowed() {
+			return pin{}, fmt.Errorf("a second key has been claimed for %s. Compare that key with the one the node shows, then run: %s",
 				p.id, g.trustCommand(p.id, p.offered))
 		}
 		contact.Key = cmp.Or(contact.Key, p.key(), g.strangerKey(p.id))
@@ -44,7 +39,11 @@ func (g *Gateway) trusting(p *peer, key radio.Key) (pin, error) {
 		return pin{}, fmt.Errorf("allowed_nodes pins another key for %s: change it there", p.id)
 	}
 	// A listed node is not also added, so that taking it off the list is enough.
-	return pin{Node: p.id, Key: key, Added: !p.listed}, nil
+	next := pin{Node: p.id, Key: key, Added: !p.listed}
+	if key.IsZero() {
+		next.FirstKnown = p.pin.FirstKnown
+	}
+	return next, nil
 }
 
 // Forget refuses a node from now on, even one that the settings list, until it
@@ -108,8 +107,8 @@ func (g *Gateway) applyPin(p *peer, next pin, done func(error)) {
 		default:
 			p.pinUnsaved = false
 			g.log.Info("the owner changed a node", "node", p.id, "allowed", p.allowed(), "key", p.key())
-			if p.allowed() && !p.key().IsZero() {
-				g.keepContacts(p.contact())
+			if p.allowed() {
+				g.exchangeKeys(p)
 			}
 			done(nil)
 		}
@@ -135,25 +134,4 @@ func (g *Gateway) strangerKey(id radio.NodeID) radio.Key {
 		}
 	}
 	return radio.Key{}
-}
-
-// keepContacts puts pinned keys in the radio's own list, without which it could not read those nodes.
-func (g *Gateway) keepContacts(contacts ...radio.Contact) {
-	conn := g.conn
-	if conn == nil {
-		return
-	}
-	g.calls.Go(func() {
-		for _, contact := range contacts {
-			ctx, cancel := context.WithTimeout(g.ctx, keepPatience)
-			err := conn.Keep(ctx, contact)
-			cancel()
-			if err != nil {
-				if g.ctx.Err() == nil {
-					g.log.Warn("the radio did not store an allowed node's key", "node", contact.ID, "error", err)
-				}
-				return
-			}
-		}
-	})
 }

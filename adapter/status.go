@@ -43,7 +43,9 @@ type NodeStatus struct {
 	// Listed says that allowed_nodes names it; Forgotten that the owner has refused it since.
 	Listed    bool `json:"listed"`
 	Forgotten bool `json:"forgotten,omitempty"`
-	// OfferedKey has been claimed for this id and differs from the pin.
+	// FirstKnown, while no key is pinned, is the one that the node's first message must have.
+	FirstKnown radio.Key `json:"first_known_key,omitzero"`
+	// OfferedKey has been claimed for this id and differs from the pin, or from FirstKnown.
 	OfferedKey radio.Key `json:"offered_key,omitzero"`
 	// State is "idle", "busy", "waiting for approval", "paused" or "away".
 	State       string       `json:"state"`
@@ -75,8 +77,13 @@ func (g *Gateway) Status() Status {
 		unsent[out.to] += out.unsent()
 	}
 	for _, p := range g.sortedPeers() {
+		var firstKnown radio.Key
+		if p.key().IsZero() {
+			firstKnown = p.pin.FirstKnown
+		}
 		status.Nodes = append(status.Nodes, NodeStatus{
-			Contact: p.contact(), Allowed: p.allowed(), Listed: p.listed, Forgotten: p.pin.Revoked, OfferedKey: p.offered,
+			Contact: p.contact(), Allowed: p.allowed(), Listed: p.listed, Forgotten: p.pin.Revoked,
+			FirstKnown: firstKnown, OfferedKey: p.offered,
 			State: p.state(), LastContact: p.lastContact, Signal: p.signal,
 			Waiting: len(p.waiting), Unsent: unsent[p], Sent: p.sent, Delivered: min(p.delivered, p.sent),
 		})

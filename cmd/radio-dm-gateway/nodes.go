@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -55,7 +56,7 @@ func (c *nodesListCommand) Run(ctx context.Context, parent *nodesCommand) error 
 	// The name comes last: anyone can write it, and its width is unknown.
 	fmt.Fprintln(table, "NODE\tACCESS\tLAST MESSAGE\tKEY\tNAME")
 	for _, node := range list.Nodes {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", node.ID, access(node), ago(node.LastContact), cell(node.Key.String()), cell(list.Names[node.ID]))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", node.ID, access(node), ago(node.LastContact), cell(cmp.Or(node.Key, node.FirstKnown).String()), cell(list.Names[node.ID]))
 	}
 	for _, node := range list.Strangers {
 		fmt.Fprintf(table, "%s\tstranger\t%s\t%s\t%s\n", node.ID, ago(node.At), cell(node.Key.String()), cell(list.Names[node.ID]))
@@ -104,7 +105,7 @@ func (c *nodesTrustCommand) Run(ctx context.Context, parent *nodesCommand) error
 	case err != nil:
 		return err
 	case contact.Key.IsZero():
-		fmt.Printf("%s is allowed. Its key will be pinned at its first message.\n", contact.ID)
+		fmt.Printf("%s is allowed. It is held to the first key that the radio knows for it, which its first message pins.\n", contact.ID)
 	default:
 		fmt.Printf("%s is allowed, with the key %s\n", contact.ID, contact.Key)
 	}

@@ -46,13 +46,13 @@ func (e *examination) checkKey(now control.Inspection, node adapter.NodeStatus) 
 	case node.Key.IsZero() && held.IsZero() && now.Up:
 		e.find(radio.Warning, "key-unknown", fmt.Sprintf("The radio has no key for %s, so it cannot read its direct messages yet.", node.ID),
 			fmt.Sprintf("Check the id, and exchange user info from that radio's app, or run: radio-dm-gateway nodes trust '%s=<its public key>'", node.ID))
-	case node.Key.IsZero():
-		e.find(radio.Warning, "key-unpinned", fmt.Sprintf("%s has no pinned key, so the first message under that id decides it.", node.ID),
-			"Send a message from it now, or compare the key in `radio-dm-gateway nodes` with the one it shows afterwards.")
 	case !node.OfferedKey.IsZero():
 		// Anyone in range can claim a key, so this alone does not show that the node is shut out.
 		e.find(radio.Warning, "key-changed", fmt.Sprintf("Another key has been claimed for %s: it was reset, or somebody is posing as it.", node.ID),
 			"Only if the device itself shows this key, "+trust(node.OfferedKey))
+	case node.Key.IsZero():
+		e.find(radio.Warning, "key-unpinned", fmt.Sprintf("%s has not written yet, so nothing shows that the key known for it is the device's own.", node.ID),
+			"Send a message from it now, or compare the key in `radio-dm-gateway nodes` with the one that it shows.")
 	case held != node.Key && now.Up:
 		e.find(radio.Fault, "key-not-on-radio", fmt.Sprintf("The radio's own list lacks the pinned key of %s, or holds another, so it cannot read its messages.", node.ID),
 			"Remove the node in the base radio's app and let it be heard again, or "+trust(node.Key))

@@ -212,6 +212,46 @@ func TestTheFirstKeyIsPinnedAndAnotherIsDroppedWithItsRemedy(t *testing.T) {
 	})
 }
 
+// impostor has the base forget a node, as a full list makes it, and learn another key for that id.
+func (p *person) impostor() radio.Contact {
+	p.w.mesh.Base.Meshtastic().Forget(p.ID)
+	contact := p.Meshtastic().Rekey()
+	p.isOverheard()
+	return contact
+}
+
+func TestANodeThatHasNotWrittenYetIsHeldToTheFirstKeyKnownForIt(t *testing.T) {
+	holds := func(w *world, p *person) {
+		w.Helper()
+		w.equal("the key", p.status().FirstKnown, p.Key)
+		w.stop()
+		other := p.impostor()
+		w.start()
+		p.isRefusedSilently("open the gate")
+		w.dropped("key_changed", 1)
+		remedy := fmt.Sprintf("%s=%s", other.ID, other.Key)
+		_, err := w.gateway.Trust(string(p.ID))
+		w.fails(err, remedy)
+		w.trusts(remedy)
+		p.chats("it was reset")
+	}
+	t.Run("listed", func(t *testing.T) { onMeshtastic(t, func(w *world) { holds(w, w.ada) }) })
+	t.Run("trusted", func(t *testing.T) {
+		onMeshtastic(t, func(w *world) {
+			w.trusts(string(w.bob.ID))
+			holds(w, w.bob)
+		})
+	})
+	t.Run("announced later", func(t *testing.T) {
+		onMeshtastic(t, func(w *world) {
+			w.equal("the key", w.ada.status().FirstKnown, radio.Key{})
+			w.ada.isOverheard()
+			w.wait(time.Minute)
+			holds(w, w.ada)
+		}, func(w *world) func() { return func() { w.mesh.Base.Meshtastic().Forget(w.ada.ID) } })
+	})
+}
+
 func TestAKeyInTheListBindsFromTheStart(t *testing.T) {
 	onMeshtastic(t, func(w *world) {
 		w.ada.says("hello")
@@ -242,9 +282,7 @@ func TestAResetRadioIsHeardAgainOnceTheOwnerTrustsItsNewKey(t *testing.T) {
 func TestAReplyGoesToThePinnedKeyThoughTheRadioHasLearntAnother(t *testing.T) {
 	onMeshtastic(t, func(w *world) {
 		turn := w.ada.starts("what is the door code?")
-		w.mesh.Base.Meshtastic().Forget(w.ada.ID)
-		w.ada.Meshtastic().Rekey()
-		w.ada.isOverheard()
+		w.ada.impostor()
 		turn.answers("4711")
 		w.wait(5 * time.Minute)
 		w.ada.readsNothing()
