@@ -1,7 +1,6 @@
 package adapter
 
 import (
-	"fmt"
 	"maps"
 	"math"
 	"time"
@@ -128,23 +127,4 @@ func (g *Gateway) budgetStatus() BudgetStatus {
 		status.AirByMinute[59-min(max(now.Sub(s.At)/time.Minute, 0), 59)] += s.Air.Seconds()
 	}
 	return status
-}
-
-func (g *Gateway) faults() []radio.Finding {
-	faults := []radio.Finding{}
-	if err := g.disk.fault(); err != nil {
-		faults = append(faults, radio.Finding{
-			Code: "disk", Severity: radio.Fault,
-			Problem: fmt.Sprintf("The data folder cannot be written (%v), so nobody is pinned and no approval is asked.", err),
-			Fix:     "Free some space, or make the folder writable. The gateway recovers by itself.",
-		})
-	}
-	if g.price(smallestPart, 0).Air.Seconds() > g.allowance().ceiling(classReply)[seconds] {
-		faults = append(faults, radio.Finding{
-			Code: "airtime", Severity: radio.Fault,
-			Problem: "One short packet takes more airtime than the hour allows.",
-			Fix:     "Raise airtime_percent, or set the radios to a faster preset.",
-		})
-	}
-	return append(faults, g.info.Findings...)
 }

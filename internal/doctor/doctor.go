@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"radio-dm-gateway/adapter"
 	"radio-dm-gateway/internal/control"
 	"radio-dm-gateway/internal/gateway"
 	"radio-dm-gateway/internal/install"
@@ -61,7 +62,7 @@ func Examine(ctx context.Context, host install.Install, dir string, system gatew
 		} else {
 			e.checkProcess(now, read, usable, session.Own())
 			e.checkLink(now)
-			e.checkNodes(now, read)
+			e.checkNodes(now)
 		}
 	}
 	order := []radio.Severity{radio.Unsafe, radio.Fault, radio.Warning}
@@ -137,8 +138,7 @@ func (e *examination) checkDisk() {
 		err = errors.Join(err, probe.Close())
 	}
 	if err != nil {
-		e.find(radio.Fault, "disk", fmt.Sprintf("The data folder cannot be written (%v), so nobody is pinned and no approval is asked.", err),
-			"Free some space, or make the folder writable. The gateway recovers by itself.")
+		e.Findings = append(e.Findings, adapter.DiskFault(err))
 	}
 }
 

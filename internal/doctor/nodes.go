@@ -2,39 +2,28 @@ package doctor
 
 import (
 	"fmt"
-	"slices"
 
 	"radio-dm-gateway/adapter"
 	"radio-dm-gateway/internal/control"
-	"radio-dm-gateway/internal/settings"
 	"radio-dm-gateway/radio"
 )
 
-func (e *examination) checkNodes(now control.Inspection, read settings.Settings) {
-	allowed := map[radio.NodeID]bool{}
+func (e *examination) checkNodes(now control.Inspection) {
 	for _, node := range now.Nodes {
 		switch {
 		case node.ID == now.Radio.Self && node.Allowed:
 			e.find(radio.Warning, "own-node-allowed", fmt.Sprintf("%s is allowed, but it is the gateway's own radio.", node.ID), "Allow the radio that you carry instead. Run: radio-dm-gateway pair")
 		case node.Allowed:
-			allowed[node.ID] = true
+			e.Allowed++
 			e.checkKey(now, node)
 		case node.Listed:
 			e.find(radio.Warning, "node-forgotten", fmt.Sprintf("allowed_nodes lists %s, but it has been forgotten, so it is refused.", node.ID),
 				fmt.Sprintf("Take it off the list, or run: radio-dm-gateway nodes trust '%s'", node.ID))
 		}
 	}
-	if e.Allowed = len(allowed); e.Allowed == 0 {
+	if e.Allowed == 0 {
 		e.find(radio.Fault, "nobody-allowed", "No node is allowed, so nobody is answered.", "Run: radio-dm-gateway pair")
 	}
-
-	// The settings alone cannot know of a node that was paired.
-	covered := func(ids []radio.NodeID) bool {
-		return !slices.ContainsFunc(ids, func(id radio.NodeID) bool { return !allowed[id] })
-	}
-	e.Findings = slices.DeleteFunc(e.Findings, func(f radio.Finding) bool {
-		return f.Code == settings.NotifyNotAllowed && covered(read.Notify) || f.Code == settings.ApproverNotAllowed && covered(read.Approvers)
-	})
 }
 
 func (e *examination) checkKey(now control.Inspection, node adapter.NodeStatus) {

@@ -16,6 +16,7 @@ import (
 	"radio-dm-gateway/internal/settings"
 	"radio-dm-gateway/internal/tools"
 	"radio-dm-gateway/plugindata"
+	"radio-dm-gateway/radio"
 	"radio-dm-gateway/rpc"
 )
 
@@ -33,10 +34,14 @@ type System struct {
 // ReadSettings reads a host's block, and logs what the owner should hear of it.
 func (s System) ReadSettings(block map[string]any) (settings.Settings, error) {
 	read, err := settings.Read(block, s.Getenv)
-	for _, note := range read.Notes {
-		s.Log.Warn(note.Problem + " " + note.Fix)
-	}
+	s.warn(read.Notes)
 	return read, err
+}
+
+func (s System) warn(findings []radio.Finding) {
+	for _, finding := range findings {
+		s.Log.Warn(finding.Problem + " " + finding.Fix)
+	}
 }
 
 // Options describes a gateway.
@@ -67,6 +72,7 @@ func Start(ctx context.Context, options Options) (*Gateway, error) {
 	if err != nil {
 		return nil, err
 	}
+	options.warn(g.Rules.Faults())
 	heard := overheard.New(options.Settings.DigestChannels)
 	g.Link, err = link.Start(ctx, link.Config{Endpoint: options.Settings.Endpoint, Dial: options.Dial, Log: options.Log}, observer{g.Rules, heard})
 	if err != nil {

@@ -89,7 +89,7 @@ func (r *reader) contacts(e entry, driver radio.Driver) []radio.Contact {
 
 // among reads a list that picks from the allowed nodes. It keeps a node that
 // is not among them, since the owner may have admitted it at the machine.
-func (r *reader) among(e entry, driver radio.Driver, allowed []radio.Contact, code string) []radio.NodeID {
+func (r *reader) among(e entry, driver radio.Driver, allowed []radio.Contact) []radio.NodeID {
 	keys := make(map[radio.NodeID]radio.Key, len(allowed))
 	for _, contact := range allowed {
 		keys[contact.ID] = contact.Key
@@ -99,10 +99,6 @@ func (r *reader) among(e entry, driver radio.Driver, allowed []radio.Contact, co
 		key, listed := keys[contact.ID]
 		if bare, _ := driver.ParseNode(string(contact.ID)); contact.Key != key && listed && !contact.Key.IsZero() && bare.Key.IsZero() {
 			r.refuse(e, fmt.Errorf("%s has a key that allowed_nodes does not give it: keys are pinned only there", contact.ID))
-		}
-		if !listed {
-			r.note(code, fmt.Sprintf("%s lists %s, which is not in allowed_nodes.", e.origin, contact.ID),
-				"Unless you have paired or trusted it, add it to allowed_nodes or correct the id.")
 		}
 		ids = append(ids, contact.ID)
 	}
@@ -121,7 +117,7 @@ func (r *reader) approvers(driver radio.Driver, allowed []radio.Contact) []radio
 		r.note(NoApprovers, given.origin+" is blank or misspelt, so no node may approve a command.",
 			"List the nodes that may, write [] for none, or remove it to let every allowed node approve.")
 	}
-	return append([]radio.NodeID{}, r.among(given, driver, allowed, ApproverNotAllowed)...)
+	return append([]radio.NodeID{}, r.among(given, driver, allowed)...)
 }
 
 func (r *reader) channels(e entry, driver radio.Driver) []int {

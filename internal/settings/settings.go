@@ -40,12 +40,10 @@ type Note = radio.Finding
 
 // The codes of notes.
 const (
-	Clamped            = "setting-clamped"
-	NearMiss           = "setting-near-miss"
-	Overridden         = "setting-overridden"
-	NoApprovers        = "approvers-blank"
-	ApproverNotAllowed = "approver-not-allowed"
-	NotifyNotAllowed   = "notify-not-allowed"
+	Clamped     = "setting-clamped"
+	NearMiss    = "setting-near-miss"
+	Overridden  = "setting-overridden"
+	NoApprovers = "approvers-blank"
 )
 
 // Read takes each setting from block, decoded from JSON or YAML, or else from
@@ -64,7 +62,7 @@ func Read(block map[string]any, getenv func(string) string) (Settings, error) {
 	s.Driver = driver
 	s.Allowed = r.contacts(r.list("allowed_nodes"), driver)
 	s.Approvers = r.approvers(driver, s.Allowed)
-	s.Notify = r.among(r.list("notify_nodes"), driver, s.Allowed, NotifyNotAllowed)
+	s.Notify = r.among(r.list("notify_nodes"), driver, s.Allowed)
 	s.Confirmed = r.confirmed()
 
 	gap, hourly := 20.0, 12.0

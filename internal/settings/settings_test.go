@@ -239,9 +239,9 @@ func TestApproversNeverWidenByAccident(t *testing.T) {
 	}
 }
 
-func TestNodesOutsideTheAllowlistAreNotedAndNotAllowed(t *testing.T) {
+func TestNodesOutsideTheAllowlistAreKeptAndNotAllowed(t *testing.T) {
 	s := mustRead(t, block{"allowed_nodes": "1", "approvers": "2", "notify_nodes": "1 3"}, nil)
-	if len(s.Allowed) != 1 || len(s.Approvers) != 1 || !slices.Equal(codes(s), []string{ApproverNotAllowed, NotifyNotAllowed}) {
+	if len(s.Allowed) != 1 || len(s.Approvers) != 1 || len(s.Notify) != 2 {
 		t.Errorf("got %+v", s)
 	}
 }

@@ -256,3 +256,18 @@ func TestTheHostLearnsWhyAForgottenNodesAnswerDidNotGo(t *testing.T) {
 		w.contains(w.host.learns("failed 1/2")[0].Reason, "no longer allows")
 	})
 }
+
+func TestANodeOfAnotherListIsFaultedOnlyUntilItIsAllowed(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		faults := w.gateway.Faults()
+		w.equal("the faults", len(faults), 2)
+		w.contains(faults[0].Problem, "approvers lists "+string(w.bob.ID))
+		w.contains(faults[1].Problem, "notify_nodes lists "+string(w.bob.ID))
+		w.trusts(string(w.bob.ID))
+		w.equal("the faults", w.gateway.Faults(), []radio.Finding{})
+	}, func(w *world) func() {
+		return func() {
+			w.config.Approvers, w.config.Notify = []radio.NodeID{w.bob.ID}, []radio.NodeID{w.ada.ID, w.bob.ID}
+		}
+	})
+}
