@@ -123,7 +123,7 @@ func askFolder[P, R any](ctx context.Context, folder folderFlag, method control.
 			return none, err
 		}
 		log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-		if session, err = owner.Offline(string(method), p.dir, read, log); err != nil {
+		if session, err = owner.Offline("nodes", p.dir, read, log); err != nil {
 			return none, err
 		}
 	}

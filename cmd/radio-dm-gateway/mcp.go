@@ -58,5 +58,5 @@ func (c *mcpCommand) startGateway(ctx context.Context, dir string, log *slog.Log
 	if err != nil {
 		return nil, err
 	}
-	return gateway.Start(ctx, gateway.Options{System: system, Command: "mcp", DataDir: dir, Settings: read, Host: gateway.NoHost{}})
+	return gateway.Start(ctx, gateway.Options{System: system, Command: "mcp", DataDir: dir, Settings: read})
 }

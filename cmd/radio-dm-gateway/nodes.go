@@ -36,12 +36,12 @@ type nodesListCommand struct {
 }
 
 func (c *nodesListCommand) Run(ctx context.Context, parent *nodesCommand) error {
-	list, err := askFolder(ctx, parent.folderFlag, control.ListNodes, rpc.Empty{})
+	list, err := askFolder(ctx, parent.folderFlag, control.Inspect, rpc.Empty{})
 	if err != nil {
 		return err
 	}
 	if c.JSON {
-		return printJSON(list)
+		return printJSON(map[string]any{"nodes": list.Nodes, "strangers": list.Strangers, "names": list.Names()})
 	}
 	p, err := parent.place()
 	if err != nil {
@@ -56,10 +56,10 @@ func (c *nodesListCommand) Run(ctx context.Context, parent *nodesCommand) error 
 	// The name comes last: anyone can write it, and its width is unknown.
 	fmt.Fprintln(table, "NODE\tACCESS\tLAST MESSAGE\tKEY\tNAME")
 	for _, node := range list.Nodes {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", node.ID, access(node), ago(node.LastContact), cell(cmp.Or(node.Key, node.FirstKnown).String()), cell(list.Names[node.ID]))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", node.ID, access(node), ago(node.LastContact), cell(cmp.Or(node.Key, node.FirstKnown).String()), cell(list.Known[node.ID].Name))
 	}
 	for _, node := range list.Strangers {
-		fmt.Fprintf(table, "%s\tstranger\t%s\t%s\t%s\n", node.ID, ago(node.At), cell(node.Key.String()), cell(list.Names[node.ID]))
+		fmt.Fprintf(table, "%s\tstranger\t%s\t%s\t%s\n", node.ID, ago(node.At), cell(node.Key.String()), cell(list.Known[node.ID].Name))
 	}
 	if err := table.Flush(); err != nil {
 		return err

@@ -19,44 +19,6 @@ type Gateway struct {
 	Process Process
 }
 
-// Status is the gateway and its link at one moment.
-type Status struct {
-	adapter.Status
-	Link link.State `json:"link"`
-}
-
-// Status waits for neither the radio, the host nor the disk.
-func (g Gateway) Status() Status {
-	status := Status{Status: g.Rules.Status()}
-	if g.Link != nil {
-		status.Link = g.Link.State()
-	}
-	return status
-}
-
-// Nodes is who may talk to the agent, and who has tried lately.
-type Nodes struct {
-	Nodes     []adapter.NodeStatus `json:"nodes"`
-	Strangers []adapter.Stranger   `json:"strangers"`
-	// Names are what those nodes call themselves. Anyone in range can write them.
-	Names map[radio.NodeID]string `json:"names"`
-}
-
-func (g Gateway) nodes() Nodes {
-	status, names := g.Rules.Status(), map[radio.NodeID]string{}
-	for _, node := range g.Rules.RadioNodes() {
-		names[node.ID] = node.Name
-	}
-	nodes := Nodes{Nodes: status.Nodes, Strangers: status.Strangers, Names: map[radio.NodeID]string{}}
-	for _, node := range nodes.Nodes {
-		nodes.Names[node.ID] = names[node.ID]
-	}
-	for _, stranger := range nodes.Strangers {
-		nodes.Names[stranger.ID] = names[stranger.ID]
-	}
-	return nodes
-}
-
 // PairingCode is an open window for pairing.
 type PairingCode struct {
 	Code  string    `json:"code"`
@@ -73,22 +35,28 @@ type PauseFor struct {
 	Duration time.Duration `json:"nanoseconds"`
 }
 
+// Advert says how far an advert goes, and the position that it carries, if any.
+type Advert struct {
+	Flood    bool            `json:"flood"`
+	Position *radio.Position `json:"position,omitempty"`
+}
+
 // The socket's methods. Each is also an entry of Gateway.Methods.
 const (
-	GetStatus     Method[rpc.Empty, Status]       = "status"
-	ListNodes     Method[rpc.Empty, Nodes]        = "nodes"
+	Inspect       Method[rpc.Empty, Inspection]   = "inspect"
 	Trust         Method[NodeText, radio.Contact] = "trust"
 	Forget        Method[NodeText, radio.NodeID]  = "forget"
 	Pair          Method[rpc.Empty, PairingCode]  = "pair"
 	CancelPairing Method[rpc.Empty, rpc.Empty]    = "cancel_pairing"
 	Pause         Method[PauseFor, link.State]    = "pause"
+	// Advertise returns the radio's contact link.
+	Advertise Method[Advert, string] = "advert"
 )
 
 // Methods are for the owner alone: some of them admit a node.
 func (g Gateway) Methods() rpc.Methods {
 	all := rpc.Methods{}
-	GetStatus.add(all, func(rpc.Empty) (Status, error) { return g.Status(), nil })
-	ListNodes.add(all, func(rpc.Empty) (Nodes, error) { return g.nodes(), nil })
+	Inspect.add(all, func(rpc.Empty) (Inspection, error) { return g.inspect(), nil })
 	Trust.add(all, func(p NodeText) (radio.Contact, error) { return g.Rules.Trust(p.Node) })
 	Forget.add(all, func(p NodeText) (radio.NodeID, error) { return g.Rules.Forget(p.Node) })
 	Pair.add(all, func(rpc.Empty) (PairingCode, error) {
@@ -106,7 +74,9 @@ func (g Gateway) Methods() rpc.Methods {
 		g.Link.Pause(p.Duration)
 		return g.Link.State(), nil
 	})
-	g.addInspection(all)
+	all[string(Advertise)] = rpc.Slow(func(ctx context.Context, advert Advert) (string, error) {
+		return g.Rules.Advertise(ctx, advert.Flood, advert.Position)
+	})
 	return all
 }
 

@@ -153,7 +153,7 @@ func (e *examination) checkProcess(now control.Inspection, read settings.Setting
 	case now.Process.Version != e.Version:
 		e.find(radio.Warning, "binary-differs", fmt.Sprintf("The running gateway is version %s, and this binary %s.", now.Process.Version, e.Version), e.host.Restart())
 	}
-	if differences := control.Summarize(read).Differences(now.Process.Settings); usable && len(differences) > 0 {
+	if differences := read.Summary().Differences(now.Process.Settings); usable && len(differences) > 0 {
 		e.find(radio.Warning, "restart-needed", "The running gateway has other values than the settings for: "+strings.Join(differences, ", ")+".", e.host.Restart())
 	}
 }

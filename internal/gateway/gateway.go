@@ -3,6 +3,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -51,8 +52,9 @@ type Options struct {
 	Command  string
 	DataDir  string
 	Settings settings.Settings
-	Host     adapter.Host
-	Traits   adapter.Traits
+	// Host is nil where there is no agent.
+	Host   adapter.Host
+	Traits adapter.Traits
 }
 
 // Gateway is a running gateway.
@@ -88,7 +90,7 @@ func Start(ctx context.Context, options Options) (*Gateway, error) {
 
 // Offline takes the folder for a command run by hand. It has no Link, host or socket.
 func Offline(command, dataDir string, settings settings.Settings, log *slog.Logger) (*Gateway, error) {
-	return open(Options{System: System{Log: log}, Command: command, DataDir: dataDir, Settings: settings, Host: NoHost{}})
+	return open(Options{System: System{Log: log}, Command: command, DataDir: dataDir, Settings: settings})
 }
 
 func open(options Options) (*Gateway, error) {
@@ -96,11 +98,13 @@ func open(options Options) (*Gateway, error) {
 	if err != nil {
 		return nil, err
 	}
-	rules, err := adapter.New(options.Settings.Config, options.Traits, options.Host, folder, options.Log)
+	nobody := &NoHost{}
+	rules, err := adapter.New(options.Settings.Config, options.Traits, cmp.Or[adapter.Host](options.Host, nobody), folder, options.Log)
 	if err != nil {
 		return nil, errors.Join(err, folder.Close())
 	}
-	process := control.Process{Command: options.Command, Version: options.Version, Settings: control.Summarize(options.Settings)}
+	nobody.rules = rules
+	process := control.Process{Command: options.Command, Version: options.Version, Settings: options.Settings.Summary()}
 	return &Gateway{Gateway: control.Gateway{Rules: rules, Process: process}, folder: folder, stopSocket: func() {}}, nil
 }
 

@@ -7,15 +7,20 @@ import (
 	"radio-dm-gateway/radio"
 )
 
+// lineNoAgent fits the smallest part.
+const lineNoAgent = "The radio link works. The agent is not on yet: ask again later."
+
 // NoHost is the adapter.Host of a gateway that has no agent behind it.
-type NoHost struct{}
+type NoHost struct{ rules *adapter.Gateway }
 
 // ReadCommand finds no command.
 func (NoHost) ReadCommand(context.Context, string) (string, error) { return "", nil }
 
-// HandleMessage refuses the message.
-func (NoHost) HandleMessage(context.Context, radio.NodeID, string, string, bool) (bool, error) {
-	return false, adapter.ErrHostRefused
+// HandleMessage tells the sender so.
+func (h *NoHost) HandleMessage(_ context.Context, node radio.NodeID, turn, _ string, _ bool) (busy bool, _ error) {
+	<-h.rules.Send(node, turn, lineNoAgent)
+	h.rules.EndTurn(node, turn, false)
+	return false, nil
 }
 
 // ReadHeldApproval holds none.

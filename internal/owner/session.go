@@ -30,9 +30,6 @@ const (
 	answerPatience = 45 * time.Second
 )
 
-// lineNoAgent fits the smallest part.
-const lineNoAgent = "The radio link works. The agent is not on yet: ask again later."
-
 // Session is a line to a gateway: the one that runs, or one of the command's own.
 type Session struct {
 	conn *rpc.Conn
@@ -82,15 +79,14 @@ func Borrow(ctx context.Context, system gateway.System, command, dir string, rea
 		}
 		return conn, err
 	}
-	host, since := &standIn{}, time.Now()
-	own, err := gateway.Start(ctx, gateway.Options{System: system, Command: command, DataDir: dir, Settings: read, Host: host})
+	since := time.Now()
+	own, err := gateway.Start(ctx, gateway.Options{System: system, Command: command, DataDir: dir, Settings: read})
 	if errors.Is(err, link.ErrUnsafe) {
 		return nil, &UnsafeError{err, *info.Load()}
 	}
 	if err != nil {
 		return nil, err
 	}
-	host.rules.Store(own.Rules)
 	session := attach(own, since, system.Log)
 	time.Sleep(backlogTime)
 	return session, nil
@@ -141,20 +137,4 @@ func (s *Session) Close(ctx context.Context) {
 	}
 	s.ownSide.Close()
 	s.own.Close()
-}
-
-// standIn is a host that gives every message the same answer.
-type standIn struct {
-	gateway.NoHost
-	rules atomic.Pointer[adapter.Gateway]
-}
-
-func (h *standIn) HandleMessage(_ context.Context, node radio.NodeID, turn, _ string, _ bool) (busy bool, _ error) {
-	rules := h.rules.Load()
-	if rules == nil {
-		return true, nil
-	}
-	<-rules.Send(node, turn, lineNoAgent)
-	rules.EndTurn(node, turn, false)
-	return false, nil
 }

@@ -26,10 +26,6 @@ func Read(ctx context.Context, dir string) (View, error) {
 		return View{}, err
 	}
 	defer conn.Close()
-	status, err := control.GetStatus.Call(ctx, conn, rpc.Empty{})
-	if err != nil {
-		return View{}, err
-	}
-	nodes, err := control.ListNodes.Call(ctx, conn, rpc.Empty{})
-	return View{Now: time.Now(), Status: status, Names: nodes.Names}, err
+	now, err := control.Inspect.Call(ctx, conn, rpc.Empty{})
+	return View{Now: time.Now(), Status: now.Status, Names: now.Names()}, err
 }

@@ -246,6 +246,15 @@ func TestNodesOutsideTheAllowlistAreKeptAndNotAllowed(t *testing.T) {
 	}
 }
 
+func TestTheSummaryHasEverySettingThatAGatewayUses(t *testing.T) {
+	summary := mustRead(t, block{}, nil).Summary()
+	for _, name := range names {
+		if _, has := summary[name]; has == (name == "binary") {
+			t.Errorf("%s is in the summary: %v", name, has)
+		}
+	}
+}
+
 func TestNearMisses(t *testing.T) {
 	for key, want := range map[string]string{
 		"allowed_node": "allowed_nodes", "allowde_ndoes": "allowed_nodes", "min_gap": "min_gap_seconds", "ulr": "url",

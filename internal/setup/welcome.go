@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"radio-dm-gateway/internal/control"
 	"radio-dm-gateway/internal/install"
 	"radio-dm-gateway/internal/owner"
 	"radio-dm-gateway/internal/settings"
@@ -89,7 +88,7 @@ func (s *setup) staleSettings(ctx context.Context, read settings.Settings) []str
 	if s.session.Own() {
 		return nil
 	}
-	want := control.Summarize(read)
+	want := read.Summary()
 	for start := time.Now(); ; time.Sleep(time.Second / 2) {
 		now, err := s.session.Inspect(ctx)
 		stale := want.Differences(now.Process.Settings)

@@ -36,7 +36,7 @@ func BenchmarkBesideAGateway(b *testing.B) {
 		must(0, os.WriteFile(home.ConfigPath(), []byte(config), 0o600))
 		running := must(gateway.Start(b.Context(), gateway.Options{
 			System:  gateway.System{Dial: link.Dial, Listen: control.Listen, Log: slog.New(slog.DiscardHandler)},
-			Command: "serve", DataDir: home.DataDir(), Host: gateway.NoHost{}, Settings: must(must(install.Hermes(home).Read()).Settings(nil)),
+			Command: "serve", DataDir: home.DataDir(), Settings: must(must(install.Hermes(home).Read()).Settings(nil)),
 		}))
 		for _, command := range []string{"status", "doctor"} {
 			b.Run(fmt.Sprintf("%s/%d nodes", command, nodes), func(b *testing.B) {
