@@ -10,14 +10,8 @@ import (
 	"radio-dm-gateway/radio"
 )
 
-const (
-	// staleAfter is the age past which a delayed message is not run.
-	staleAfter = 10 * time.Minute
-	// A node that answers within loopReaction of a packet's arrival, loopRounds running, is a program.
-	loopReaction = 3 * time.Second
-	loopRounds   = 8
-	loopPause    = 10 * time.Minute
-)
+// staleAfter is the age past which a delayed message is not run.
+const staleAfter = 10 * time.Minute
 
 // admit decides whether a message is heard. It reports whether it came from an allowed node.
 func (g *Gateway) admit(packet radio.Message) bool {
@@ -115,38 +109,6 @@ func (p *peer) repeats(m *message) bool {
 		}
 	}
 	return p.turn != nil && !p.turn.stopped && p.turn.message.text == m.text
-}
-
-// loopGuard notices an auto-responder at the far end, which would talk to the agent for ever.
-type loopGuard struct {
-	// sentBytes is the size of our last packet since the node last spoke; zero if there was none.
-	sentBytes   int
-	rounds      int
-	pausedUntil time.Time
-}
-
-func (g *Gateway) looping(p *peer, m *message) bool {
-	now, guard := time.Now(), &p.loop
-	if now.Before(guard.pausedUntil) {
-		return true
-	}
-	sentBytes := guard.sentBytes
-	guard.sentBytes = 0
-	if sentBytes == 0 {
-		return false
-	}
-	out, in := g.cost(p, sentBytes), g.cost(p, len(m.text))
-	inFlight := time.Duration(max(p.signal.Relays, 0)+1) * (out.Air + out.AckAir + in.Air)
-	if m.answers() || now.Sub(p.path.lastSent) > inFlight+loopReaction {
-		guard.rounds = 0
-		return false
-	}
-	if guard.rounds++; guard.rounds < loopRounds {
-		return false
-	}
-	*guard = loopGuard{pausedUntil: now.Add(loopPause)}
-	g.say(p, linePaused)
-	return true
 }
 
 // heard takes note of any packet, and reports whether an allowed node's id was on it.

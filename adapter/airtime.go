@@ -1,18 +1,13 @@
 package adapter
 
 import (
-	"math"
 	"time"
 
 	"radio-dm-gateway/radio"
 )
 
-const (
-	// budgetLineBytes is the size of the line for which the reserve must have room on any preset.
-	budgetLineBytes = 33
-	// ackSaveDelay keeps that save out of the message's way, and lets a quick reply's save cover it.
-	ackSaveDelay = 5 * time.Second
-)
+// ackSaveDelay keeps the save of an acknowledgement's charge out of the message's way, and lets a quick reply's save cover it.
+const ackSaveDelay = 5 * time.Second
 
 // price is zero until a radio has said what it is.
 func (g *Gateway) price(bytes, relays int) radio.Cost {
@@ -23,27 +18,6 @@ func (g *Gateway) price(bytes, relays int) radio.Cost {
 }
 
 func (g *Gateway) cost(p *peer, bytes int) radio.Cost { return g.price(bytes, p.signal.Relays) }
-
-func (g *Gateway) allowance() allowance {
-	a := allowance{limit: unlimited(), shared: g.shared()}
-	if g.config.MaxPerHour > 0 {
-		a.limit[packets] = float64(g.config.MaxPerHour)
-	}
-	if !g.config.Confirmed {
-		return a
-	}
-	if g.config.MaxPerHour > 1 {
-		a.reserve[packets] = math.Ceil(a.limit[packets] / 10)
-	}
-	percent := g.config.AirtimePercent
-	if g.info.DutyCycle > 0 {
-		percent = min(percent, g.info.DutyCycle/2)
-	}
-	limit := time.Hour.Seconds() * percent / 100
-	a.limit[seconds] = limit
-	a.reserve[seconds] = max(limit/10, min(g.price(budgetLineBytes, 0).Air.Seconds(), limit/3))
-	return a
-}
 
 // airFor is what our radio transmits for a packet that it sends that many times and sees acknowledged as often.
 func airFor(cost radio.Cost, transmissions int) time.Duration {
@@ -71,64 +45,6 @@ func (g *Gateway) worstAir(to *peer, next *part, wantAck bool) time.Duration {
 		air += cost.SearchAir
 	}
 	return air
-}
-
-func (g *Gateway) claimFor(out *outgoing, next *part, wantAck bool) claim {
-	c := claim{
-		node: out.to.id, class: out.class,
-		least: amount{1, g.cost(out.to, len(next.onAir())).Air.Seconds()},
-		worst: amount{1, g.worstAir(out.to, next, wantAck).Seconds()},
-	}
-	if !g.config.Confirmed {
-		// Its share was checked whole, before it started. Only the hour's own limit may stop it now.
-		c.class = classNews
-	}
-	return c
-}
-
-// affordable returns when the hour has room for a part; zero if it never will.
-// A part goes with no acknowledgement only where the retransmissions could
-// never be paid for, or where it must not wait: news, and a short text on a
-// preset so slow that its retransmissions would claim half the hour.
-func (g *Gateway) affordable(out *outgoing, next *part, now time.Time) (wantAck bool, at time.Time) {
-	a := g.allowance()
-	wantAck = g.config.Confirmed
-	c := g.claimFor(out, next, wantAck)
-	at = g.budget.fitsAt(a, c, nil, now)
-	halfTheHour := a.ceiling(classReply)[seconds] / 2
-	urgent := out.class == classNews || len(out.parts) == 1 && c.worst[seconds] > halfTheHour
-	if wantAck && (at.IsZero() || at.After(now) && urgent) {
-		wantAck, c = false, g.claimFor(out, next, false)
-		if c.worst[seconds] > halfTheHour {
-			// An hour this small would hold nothing if it kept room for the firmware's one repeat.
-			c.worst = c.least
-		}
-		at = g.budget.fitsAt(a, c, nil, now)
-	}
-	if at.IsZero() {
-		return false, at
-	}
-	return wantAck, latest(at, g.air.radioHold)
-}
-
-// affordableNow reports whether a text that cannot wait may be started.
-func (g *Gateway) affordableNow(out *outgoing) bool {
-	now := time.Now()
-	if g.config.Confirmed {
-		_, at := g.affordable(out, out.parts[0], now)
-		return at.Equal(now) || g.refundDue().After(now)
-	}
-	// Timed delivery starts only what it can finish, so what is queued counts as spent.
-	var promised []*spending
-	for _, queued := range g.air.queue {
-		unsent := queued.unsent()
-		if g.air.writing != nil && g.air.writing.out == queued {
-			unsent--
-		}
-		promised = append(promised, &spending{Node: queued.to.id, Packets: unsent, Notice: queued.class == classNotice})
-	}
-	whole := amount{packets: float64(len(out.parts))}
-	return g.budget.fitsAt(g.allowance(), claim{out.to.id, out.class, whole, whole}, promised, now).Equal(now)
 }
 
 // charge counts a packet at its worst, and as late as its write may end.

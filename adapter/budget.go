@@ -85,6 +85,8 @@ func (a allowance) ceiling(c class) amount {
 type claim struct {
 	node  radio.NodeID
 	class class
+	// promised says that its share was checked when its text was queued, so only the limit may stop it.
+	promised bool
 	// least is its cost if nothing is lost, and worst if the firmware uses every retransmission.
 	least, worst amount
 }
@@ -110,7 +112,7 @@ func (a allowance) fits(c claim, t tally) bool {
 		greedy := a.shared && c.class != classNews && t.own[meter] > 2*(free-c.least[meter])
 		// Notices get half the hour between them, though the first always has its chance.
 		looping := c.class == classNotice && t.notices[meter] > rounding && t.notices[meter]+c.least[meter] > ceiling/2
-		if c.worst[meter] > free || greedy || looping {
+		if c.worst[meter] > free || !c.promised && (greedy || looping) {
 			return false
 		}
 	}

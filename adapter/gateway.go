@@ -92,30 +92,6 @@ func (g *Gateway) callHost(call func(ctx context.Context) (then func())) {
 	})
 }
 
-// alarm is a timer that cannot fire once it has been stopped or set again.
-type alarm struct{ timer *time.Timer }
-
-func (g *Gateway) set(a *alarm, wait time.Duration, ring func()) {
-	a.stop()
-	var timer *time.Timer
-	timer = time.AfterFunc(wait, func() {
-		g.do(func() {
-			if a.timer == timer {
-				a.timer = nil
-				ring()
-			}
-		})
-	})
-	a.timer = timer
-}
-
-func (a *alarm) stop() {
-	if a.timer != nil {
-		a.timer.Stop()
-		a.timer = nil
-	}
-}
-
 // LinkUp gives the gateway a session with its radio.
 func (g *Gateway) LinkUp(conn radio.Conn) {
 	g.do(func() {
@@ -126,7 +102,7 @@ func (g *Gateway) LinkUp(conn radio.Conn) {
 		g.host.Link(true, "")
 		peers := g.allowedPeers()
 		for _, p := range peers {
-			p.toldDelayed = false
+			p.told.delayed = false
 			g.reportInterruption(p)
 		}
 		g.exchangeKeys(peers...)

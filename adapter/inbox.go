@@ -88,8 +88,8 @@ func readHostCommand(name string, traits Traits) command.Command {
 func (g *Gateway) dispatch(p *peer, m *message) {
 	if m.dropped != "" {
 		g.drop(m.packet, m.dropped)
-		if m.dropped == dropDelayed && !p.toldDelayed {
-			p.toldDelayed = true
+		if m.dropped == dropDelayed && !p.told.delayed {
+			p.told.delayed = true
 			g.say(p, lineDelayed)
 		}
 		return

@@ -26,7 +26,7 @@ type peer struct {
 	echoes      seenSet
 	lastContact time.Time
 	signal      radio.Signal
-	toldDelayed bool
+	told        told
 	loop        loopGuard
 
 	// inbox is admitted and being saved; waiting is behind the running turn.

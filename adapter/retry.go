@@ -2,8 +2,6 @@ package adapter
 
 import (
 	"time"
-
-	"radio-dm-gateway/radio"
 )
 
 // The policy of confirmed delivery. Its waits are multiples of the path's round
@@ -47,9 +45,6 @@ type path struct {
 	probing    bool
 	probeWait  time.Duration
 	probeAfter time.Time
-	// toldBudget is the end of the wait for airtime that the node has been told of.
-	toldBudget time.Time
-	backlog    backlogNews
 }
 
 // packetsFor is how many packets make that many transmissions.
@@ -106,45 +101,6 @@ func (g *Gateway) freePath(t *try) {
 	}
 	if g.air.lastTicket == t.packet.Ticket {
 		g.air.busyUntil = time.Time{}
-	}
-}
-
-func (g *Gateway) newsFromTheAir(t *try, receipt radio.Receipt) {
-	now, p, part := time.Now(), t.out.to, t.part
-	due := part.due
-	switch receipt.Outcome {
-	case radio.Queued:
-		if receipt.Wait > 0 {
-			due = t.at.Add(receipt.Wait)
-		}
-	case radio.Relayed:
-		g.settleCharge(t)
-		// The relay may repeat it once, and each further one it or its acknowledgement.
-		due = now.Add(t.cost.RoundTrip + time.Duration(1+2*furtherRelays(p))*t.cost.RetryAfter)
-	case radio.Unanswered:
-		t.settled = true
-		due = now
-	case radio.Delivered:
-		g.settleCharge(t)
-		g.freePath(t)
-		g.air.lastAcked = g.air.lastAcked || g.air.lastTicket == t.packet.Ticket
-		g.nodeIsBack(p)
-		if !part.done {
-			p.delivered++
-			t.out.since = now
-		}
-		g.partDone(t.out, part)
-	case radio.PeerLacksKey:
-		g.settleCharge(t)
-		p.path.pausedUntil = now.Add(t.cost.RoundTrip + keyExchange)
-		due = now
-	case radio.PeerHasWrongKey:
-		g.settleCharge(t)
-		g.log.Warn("a node cannot read our messages", "node", p.id, "why", reasonPeerWrongKey)
-		g.park(p, reasonPeerWrongKey)
-	}
-	if part.latest == t.packet.Ticket {
-		part.due = due
 	}
 }
 

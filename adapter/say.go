@@ -12,6 +12,18 @@ const (
 	worthTelling = time.Minute
 )
 
+// told is what a node has been told already, and would only spend airtime on hearing again.
+type told struct {
+	// delayed is for this link's backlog.
+	delayed bool
+	// waitEnds is the end of the wait for airtime that it was last given.
+	waitEnds time.Time
+	// budget and queueFull are when it last got each line, if no answer has reached it since.
+	budget, queueFull time.Time
+}
+
+func (t *told) backlogMoved() { t.budget, t.queueFull = time.Time{}, time.Time{} }
+
 // say sends one of the gateway's own lines.
 func (g *Gateway) say(p *peer, line string) { g.queueLine(g.newOutgoing(p, classLine, line)) }
 
@@ -56,26 +68,23 @@ func (g *Gateway) markAge(out *outgoing, next *part) {
 
 // budgetIsOut tells the person, once, how long a reply or a question has to wait.
 func (g *Gateway) budgetIsOut(out *outgoing) {
-	now, path := time.Now(), &out.to.path
-	if !g.config.Confirmed || out.class != classReply && out.class != classQuestion || now.Before(path.toldBudget) {
+	now, told := time.Now(), &out.to.told
+	if !g.config.Confirmed || out.class != classReply && out.class != classQuestion || now.Before(told.waitEnds) {
 		return
 	}
 	next, _ := nextPart(out, now)
 	// While the firmware itself refuses to send, a line could only come too late.
 	if _, at := g.affordable(out, next, now); at.Sub(now) >= worthTelling && !now.Before(g.air.radioHold) {
-		path.toldBudget = at.Add(roundLimit)
-		g.tellOfBacklog(out.to, &path.backlog.budget, fmt.Sprintf(lineBudget, span(at.Sub(now)+time.Minute-1)))
+		told.waitEnds = at.Add(roundLimit)
+		g.tellOfBacklog(out.to, &told.budget, fmt.Sprintf(lineBudget, span(at.Sub(now)+time.Minute-1)))
 	}
 }
 
-// backlogNews is when a node was last given each line, if no answer has reached it since.
-type backlogNews struct{ budget, queueFull time.Time }
-
 // tellOfBacklog repeats a line only hourly while nothing moves. Lines may spend
 // what answers may not, so more of them would keep a busy hour full for ever.
-func (g *Gateway) tellOfBacklog(p *peer, told *time.Time, line string) {
-	if time.Since(*told) >= time.Hour {
-		*told = time.Now()
+func (g *Gateway) tellOfBacklog(p *peer, last *time.Time, line string) {
+	if time.Since(*last) >= time.Hour {
+		*last = time.Now()
 		g.tell(p, line)
 	}
 }

@@ -132,8 +132,7 @@ func precedes(a, b *outgoing) bool {
 
 // consider returns the text's next part if it may go now, or else when to look again.
 func (g *Gateway) consider(out *outgoing, now time.Time) (*candidate, time.Time) {
-	firstAsking := out.question != nil && !out.question.written
-	canWait := g.config.Confirmed && !firstAsking
+	canWait := g.canWait(out)
 	switch {
 	case g.conn == nil && canWait:
 		g.keep(out, reasonLinkDown)
@@ -144,7 +143,7 @@ func (g *Gateway) consider(out *outgoing, now time.Time) (*candidate, time.Time)
 
 	part, at := nextPart(out, now)
 	at = latest(at, g.gapEnds(), g.pathClears(out, part))
-	if at.After(now) && (g.conn != nil || !firstAsking) {
+	if at.After(now) && (g.conn != nil || !out.firstAsking()) {
 		return nil, at
 	}
 	if g.conn == nil {
@@ -194,6 +193,3 @@ func (g *Gateway) gapEnds() time.Time {
 	}
 	return g.air.lastSent.Add(max(g.config.MinGap, shortestGap))
 }
-
-func latest(times ...time.Time) time.Time   { return slices.MaxFunc(times, time.Time.Compare) }
-func earliest(times ...time.Time) time.Time { return slices.MinFunc(times, time.Time.Compare) }

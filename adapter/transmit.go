@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"time"
 
 	"radio-dm-gateway/radio"
@@ -17,8 +16,6 @@ const (
 	writePatience = 13 * time.Second
 	// receiptMemory is how long a late acknowledgement is still honoured.
 	receiptMemory = 15 * time.Minute
-	// refusalLimit is how often timed delivery offers a part that the radio turns down unsent.
-	refusalLimit = 3
 )
 
 // try is one packet.
@@ -117,7 +114,7 @@ func (g *Gateway) written(t *try, err error) {
 
 	if err != nil {
 		g.log.Warn("a write to the radio failed", "error", err)
-		if !g.config.Confirmed || out.question != nil && !out.question.written {
+		if !g.canWait(out) {
 			g.fail(out, reasonWriteFailed)
 		}
 		return
@@ -146,7 +143,7 @@ func (g *Gateway) notWritten(t *try, err error) {
 	}
 	g.log.Warn("the radio did not take a packet", "node", out.to.id, "error", err)
 	switch {
-	case g.config.Confirmed && (out.question == nil || out.question.written):
+	case g.canWait(out):
 		g.tryLater(t, radioPause)
 	case g.conn != t.conn:
 		g.fail(out, reasonLinkDown)
@@ -170,68 +167,5 @@ func (g *Gateway) partDone(out *outgoing, part *part) {
 		g.finish(out, "sent", "")
 	default:
 		g.finish(out, "delivered", "")
-	}
-}
-
-func (g *Gateway) receipt(receipt radio.Receipt) {
-	t := g.air.tries[receipt.Ticket]
-	if t == nil {
-		return
-	}
-	if p := t.out.to; receipt.Echo != 0 && !p.echoes.has(receipt.Echo) {
-		p.echoes.add(receipt.Echo)
-		g.saveSeen(p, nil)
-	}
-	if t == g.air.writing {
-		t.early = append(t.early, receipt)
-		return
-	}
-	switch receipt.Outcome {
-	case radio.TooSoon, radio.QueueFull, radio.KeyMissing, radio.DutyLimit, radio.TooLarge, radio.Refused:
-		g.radioRefused(t, receipt)
-	default:
-		if t.packet.WantAck {
-			g.newsFromTheAir(t, receipt)
-		} else if receipt.Outcome == radio.Delivered {
-			g.settleCharge(t)
-		}
-	}
-}
-
-// radioRefused handles a packet that our own radio took and did not transmit.
-func (g *Gateway) radioRefused(t *try, receipt radio.Receipt) {
-	out, part := t.out, t.part
-	delete(g.air.tries, receipt.Ticket)
-	g.log.Warn("the radio refused a packet", "node", out.to.id, "outcome", receipt.Outcome)
-	t.spent.Air = 0
-	g.freePath(t)
-	if out.discarded || t.packet.WantAck && part.done {
-		return
-	}
-	if part.done {
-		// It was taken for sent, since no acknowledgement was asked.
-		part.done = false
-		if !slices.Contains(g.air.queue, out) {
-			g.air.queue = append(g.air.queue, out)
-		}
-	}
-
-	reason := fmt.Sprintf(reasonRadioRefused, receipt.Outcome)
-	passing := receipt.Outcome == radio.TooSoon || receipt.Outcome == radio.QueueFull || receipt.Outcome == radio.KeyMissing
-	switch {
-	case receipt.Outcome == radio.TooLarge, !g.config.Confirmed && (!passing || part.attempts >= refusalLimit):
-		if part.attempts = 0; out.question != nil && out.question == out.to.question {
-			g.denyQuestion(out.to, reason)
-		}
-		g.fail(out, reason)
-	case receipt.Outcome == radio.DutyLimit:
-		g.air.radioHold = time.Now().Add(min(max(receipt.Wait, time.Minute), time.Hour))
-		part.due = time.Time{}
-		part.tries--
-		g.keep(out, reason)
-	case receipt.Outcome == radio.TooSoon || receipt.Outcome == radio.KeyMissing:
-		part.due = time.Time{}
-	default:
-		part.due = time.Now().Add(radioPause)
 	}
 }
