@@ -10,9 +10,6 @@ import (
 	"radio-dm-gateway/radio"
 )
 
-// staleAfter is the age past which a delayed message is not run.
-const staleAfter = 10 * time.Minute
-
 // admit decides whether a message is heard. It reports whether it came from an allowed node.
 func (g *Gateway) admit(packet radio.Message) bool {
 	p := g.allowedPeer(packet.From)
@@ -72,7 +69,7 @@ func (g *Gateway) accept(p *peer, packet radio.Message, text string) {
 	}
 	m.command = command.Read(text, command.Situation{Standing: g.traits.Standing, Lacks: g.traits.Lacks, QuestionOpen: open, CutKept: p.restIsLatest})
 	switch {
-	case g.stale(packet):
+	case g.outage.delayed(packet):
 		m.dropped = dropDelayed
 	case m.command.Kind == command.Stop:
 		// A stop waits for neither the disk nor the host.
@@ -83,17 +80,6 @@ func (g *Gateway) accept(p *peer, packet radio.Message, text string) {
 		m.dropped = dropRepeated
 	}
 	g.prepare(p, m)
-}
-
-func (g *Gateway) stale(packet radio.Message) bool {
-	if !packet.Backlog {
-		return false
-	}
-	age := packet.Age
-	if age < 0 {
-		age = g.outage
-	}
-	return age < 0 || age > staleAfter
 }
 
 // repeats reports whether the same text still waits or runs: phones resend under a new id.

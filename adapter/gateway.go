@@ -31,11 +31,9 @@ type Gateway struct {
 	mu     sync.Mutex
 	closed bool
 	// conn is nil while the link is down; info outlives it.
-	conn radio.Conn
-	info radio.Info
-	// lastUp is when the link last went down, and outage how long it then stayed down.
-	lastUp time.Time
-	outage time.Duration
+	conn   radio.Conn
+	info   radio.Info
+	outage outage
 
 	peers map[radio.NodeID]*peer
 	// foreignPins were stored under another family of radios, and are kept for its return.
@@ -56,11 +54,10 @@ func New(config Config, traits Traits, host Host, store Store, log *slog.Logger)
 	traits.Program = cmp.Or(traits.Program, "radio-dm-gateway")
 	g := &Gateway{
 		config: config, traits: traits, host: host, log: log,
-		outage: radio.UnknownAge,
-		peers:  map[radio.NodeID]*peer{},
-		drops:  drops{counts: map[string]int{}, logged: map[dropKey]time.Time{}},
-		disk:   disk{store: store, failed: map[string]*diskJob{}},
-		air:    scheduler{tries: map[uint64]*try{}},
+		peers: map[radio.NodeID]*peer{},
+		drops: drops{counts: map[string]int{}, logged: map[dropKey]time.Time{}},
+		disk:  disk{store: store, failed: map[string]*diskJob{}},
+		air:   scheduler{tries: map[uint64]*try{}},
 	}
 	if err := g.load(); err != nil {
 		return nil, err
@@ -96,9 +93,7 @@ func (g *Gateway) callHost(call func(ctx context.Context) (then func())) {
 func (g *Gateway) LinkUp(conn radio.Conn) {
 	g.do(func() {
 		g.conn, g.info = conn, conn.Info()
-		if !g.lastUp.IsZero() {
-			g.outage = time.Since(g.lastUp)
-		}
+		g.outage.ends()
 		g.host.Link(true, "")
 		peers := g.allowedPeers()
 		for _, p := range peers {
@@ -113,7 +108,7 @@ func (g *Gateway) LinkUp(conn radio.Conn) {
 // LinkDown says that the session has ended.
 func (g *Gateway) LinkDown(cause error) {
 	g.do(func() {
-		g.conn, g.lastUp = nil, time.Now()
+		g.conn, g.outage.began = nil, time.Now()
 		g.host.Link(false, cause.Error())
 	})
 }
