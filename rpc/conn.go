@@ -36,7 +36,8 @@ func Open(pipe io.ReadWriteCloser, methods Methods, log *slog.Logger) *Conn {
 		ready:   make(chan struct{}),
 	}
 	ctx := context.WithValue(context.Background(), connKey{}, c)
-	c.peer = jsonrpc2.NewConn(ctx, c.stream, dispatcher{c}, jsonrpc2.SetLogger(slog.NewLogLogger(log.Handler(), slog.LevelWarn)))
+	c.peer = jsonrpc2.NewConn(ctx, c.stream, dispatcher{c}, jsonrpc2.OnRecv(c.restoreResult),
+		jsonrpc2.SetLogger(slog.NewLogLogger(log.Handler(), slog.LevelWarn)))
 	close(c.ready)
 	go func() {
 		select {
@@ -46,6 +47,12 @@ func Open(pipe io.ReadWriteCloser, methods Methods, log *slog.Logger) *Conn {
 		}
 	}()
 	return c
+}
+
+func (c *Conn) restoreResult(_ *jsonrpc2.Request, response *jsonrpc2.Response) {
+	if response != nil {
+		response.Result = new(c.stream.takeContent())
+	}
 }
 
 type connKey struct{}
@@ -93,8 +100,7 @@ type dispatcher struct{ *Conn }
 // Handle runs on the goroutine that reads, which keeps the calls in order.
 func (c dispatcher) Handle(ctx context.Context, _ *jsonrpc2.Conn, request *jsonrpc2.Request) {
 	<-c.ready
-	params := c.stream.params
-	c.stream.params = nil
+	params := c.stream.takeContent()
 	c.stream.out.makeRoom(ctx)
 
 	method, known := c.methods[request.Method]
@@ -138,15 +144,8 @@ func (c *Conn) reply(request *jsonrpc2.Request, result any, failure error) {
 	if request.Notif {
 		return
 	}
-	ctx := context.Background()
-	var err error
-	if failure == nil {
-		err = c.peer.Reply(ctx, request.ID, result)
-	} else {
-		err = c.peer.ReplyWithError(ctx, request.ID, toWire(failure))
-	}
-	if err != nil {
+	if err := c.stream.answer(request.ID, result, failure); err != nil {
 		// If the answer itself was at fault, this one gets through.
-		_ = c.peer.ReplyWithError(ctx, request.ID, toWire(&Error{Code: CodeInternal, Message: "the answer could not be written: " + err.Error()}))
+		_ = c.stream.answer(request.ID, nil, &Error{Code: CodeInternal, Message: "the answer could not be written: " + err.Error()})
 	}
 }
