@@ -1,7 +1,4 @@
-.PHONY: bench-tools lint-page
-bench-tools: build venv
-	$(VENV)/bin/python tests/bench_tools.py bin/radio-dm-gateway
-
+.PHONY: lint-page
 lint: lint-page
 lint-page: $(MESHCORE_JS_READY)
 	$(MESHCORE_JS)/node_modules/.bin/eslint --config $(MESHCORE_JS)/eslint.config.js \

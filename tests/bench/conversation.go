@@ -49,7 +49,9 @@ func (b *bench) converse(ctx context.Context, known, allowed int, measure func(*
 	for i := range allowed {
 		ids = append(ids, fmt.Sprintf("!%08x", firstSender+i))
 	}
-	c.settings = map[string]any{"url": "tcp://" + c.tap.Addr().String(), "allowed_nodes": ids, "delivery": "confirmed"}
+	c.settings = map[string]any{
+		"url": "tcp://" + c.tap.Addr().String(), "allowed_nodes": ids, "delivery": "confirmed", "notify_nodes": ids[0], "digest_channels": 0,
+	}
 	c.gateway, err = b.serve(ctx, c.settings, rpc.Host{
 		HandleMessage: func(_ *rpc.Client, message rpc.Message) (bool, error) {
 			c.arrived <- message

@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,39 +19,81 @@ const (
 	// keptEach is how many answers the gateway keeps for one node.
 	keptEach = 10
 	restarts = 7
+	calls    = 50
 )
 
-// scale takes each figure at the usual size and at ten times it. None may grow faster than the job.
+// timing is one measure at one size. Where limit is not zero, no sample may pass it.
+type timing struct {
+	name    string
+	limit   time.Duration
+	samples []time.Duration
+}
+
+type timings []*timing
+
+func (all *timings) add(name string, limit time.Duration, samples ...time.Duration) {
+	at := slices.IndexFunc(*all, func(t *timing) bool { return t.name == name })
+	if at < 0 {
+		at, *all = len(*all), append(*all, &timing{name: name, limit: limit})
+	}
+	(*all)[at].samples = append((*all)[at].samples, samples...)
+}
+
+func (all *timings) repeat(name string, limit time.Duration, times int, run func() error) error {
+	for range times {
+		start := time.Now()
+		if err := run(); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		all.add(name, limit, time.Since(start))
+	}
+	return nil
+}
+
+// scale times each interface at the usual size and at ten times it. None may grow faster than the job.
 func (b *bench) scale(ctx context.Context) error {
-	var timings [2]map[string][]time.Duration
+	var sizes [2]timings
 	var peaks [2]float64
 	for i, times := range []int{1, 10} {
-		timings[i] = map[string][]time.Duration{}
+		all := &sizes[i]
 		err := b.converse(ctx, times*meshNodes, times*usualAllowed, func(c *conversation) (err error) {
-			if err := c.keepAnswers(ctx, times, timings[i]); err != nil {
+			if err := errors.Join(c.keepAnswers(ctx, times, all), c.overhear(ctx)); err != nil {
+				return err
+			}
+			if err := errors.Join(b.commands(ctx, c, all), b.tools(ctx, c, all), b.page(ctx, c, all)); err != nil {
 				return err
 			}
 			if peaks[i], err = peakMiB(c.pid); err != nil {
 				return err
 			}
-			timings[i]["launch to connected"], err = b.restart(ctx, c)
+			launches, err := b.restart(ctx, c)
+			all.add("launch to connected", 0, launches...)
 			return err
 		})
 		if err != nil {
 			return err
 		}
 	}
-	b.report(fmt.Sprintf("ten times %d nodes known, %d allowed, %d answers of %d B kept:", meshNodes, usualAllowed, usualKept, usualReply), "", "")
-	for _, measure := range []string{"launch to connected", "packet to handle_message", "send, call to result", "status"} {
-		usual, large := percentile(timings[0][measure], 50), percentile(timings[1][measure], 50)
-		b.judge("  "+measure+", median", ms(large), fmt.Sprintf("usual size %s (%.1fx)", ms(usual), float64(large)/float64(usual)), "at most 10x", large <= 10*usual)
+	b.report(fmt.Sprintf("ten times %d nodes known, %d allowed, %d answers of %d B kept; median (slowest):", meshNodes, usualAllowed, usualKept, usualReply), "", "")
+	for i, large := range sizes[1] {
+		usual, target := sizes[0][i], "at most 10x"
+		growth := float64(percentile(large.samples, 50)) / float64(percentile(usual.samples, 50))
+		met := growth <= 10
+		if large.limit > 0 {
+			target, met = fmt.Sprintf("%s, each under %v", target, large.limit), met && slices.Max(slices.Concat(usual.samples, large.samples)) < large.limit
+		}
+		b.judge("  "+large.name, large.String(), fmt.Sprintf("usual size %s, %.1fx", usual, growth), target, met)
 	}
 	b.report("  peak resident memory", fmt.Sprintf("%.1f MiB", peaks[1]), fmt.Sprintf("usual size %.1f MiB", peaks[0]))
 	return nil
 }
 
+func (t *timing) String() string {
+	return fmt.Sprintf("%s (%s)", ms(percentile(t.samples, 50)), ms(slices.Max(t.samples)))
+}
+
 // keepAnswers answers nodes that never acknowledge, and times the last exchanges, when the most is kept.
-func (c *conversation) keepAnswers(ctx context.Context, times int, timings map[string][]time.Duration) error {
+func (c *conversation) keepAnswers(ctx context.Context, times int, all *timings) error {
 	const sentence = "Follow the **blue** marks for 2.5 km. "
 	text := strings.Repeat(sentence, times*usualReply/len(sentence))
 	c.senders = uint32(times * usualKept / keptEach)
@@ -62,22 +106,29 @@ func (c *conversation) keepAnswers(ctx context.Context, times int, timings map[s
 		if result, err := c.Send(ctx, rpc.Send{Node: message.Node, Turn: message.Turn, Text: text}); err != nil || !result.Queued {
 			return fmt.Errorf("a reply got %+v: %w", result, err)
 		}
-		send := time.Since(start)
+		if left <= usualKept/2 {
+			all.add("packet to handle_message", 0, handOver)
+			all.add("send, call to result", 0, time.Since(start))
+		}
 		if err := c.EndTurn(ctx, rpc.EndTurn{Node: message.Node, Turn: message.Turn}); err != nil {
 			return err
 		}
-		if left > usualKept/2 {
-			continue
-		}
-		start = time.Now()
-		if _, err := c.Status(ctx); err != nil {
+	}
+	return all.repeat("status", 0, calls, func() error {
+		_, err := c.Status(ctx)
+		return err
+	})
+}
+
+// overhear fills the lists of packets, channel texts and strangers.
+func (c *conversation) overhear(ctx context.Context) error {
+	const packets = 1000
+	for sent := 1; sent <= packets; sent++ {
+		if err := c.tap.inject(strangerPacket(sent, c.self)); err != nil {
 			return err
 		}
-		for measure, took := range map[string]time.Duration{"packet to handle_message": handOver, "send, call to result": send, "status": time.Since(start)} {
-			timings[measure] = append(timings[measure], took)
-		}
 	}
-	return nil
+	return c.awaitStrangers(ctx, packets/4)
 }
 
 // restart times launches on the folder that a conversation has left.
