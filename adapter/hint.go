@@ -19,5 +19,5 @@ func (g *Gateway) Hint() string {
 		"Aim for %d bytes, which is one packet; past %d bytes the reply is cut. A letter outside ASCII takes 2 or 3 bytes. "+
 		"Only your final reply is sent, so ask any question in it. "+
 		"A command that needs approval must be one line, and with its reason at most %d bytes. %s",
-		one, all, g.config.ChunkBytes-len(approvalLine("", " ", fmt.Sprint(g.lowestCode())))+1, later)
+		one, all, g.config.ChunkBytes-len(approvalLine("", " ", fmt.Sprint(lowestCode(g.config.Driver.Replayable))))+1, later)
 }

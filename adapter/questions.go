@@ -41,8 +41,8 @@ type questionHistory struct {
 }
 
 // lowestCode gives two digits, or six where a recorded answer can be played back.
-func (g *Gateway) lowestCode() int64 {
-	if g.config.Driver.Replayable {
+func lowestCode(replayable bool) int64 {
+	if replayable {
 		return 100_000
 	}
 	return 10
@@ -50,11 +50,12 @@ func (g *Gateway) lowestCode() int64 {
 
 // nextCode returns "" where a bare /approve cannot be a leftover.
 func (g *Gateway) nextCode(p *peer) string {
+	replayable := g.config.Driver.Replayable || p.seen.full()
 	recent := !p.questions.closed.IsZero() && time.Since(p.questions.closed) <= codeWindow
-	if !recent && !g.config.Driver.Replayable {
+	if !recent && !replayable {
 		return ""
 	}
-	lowest := g.lowestCode()
+	lowest := lowestCode(replayable)
 	for {
 		offset, _ := rand.Int(rand.Reader, big.NewInt(9*lowest))
 		if code := fmt.Sprint(lowest + offset.Int64()); !slices.Contains(p.questions.codes, code) {

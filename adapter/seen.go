@@ -7,16 +7,19 @@ import (
 	"slices"
 )
 
-// seenLimit is how many of a node's packets are remembered.
-const seenLimit = 4096
+// seenLimit is how many of a node's packets are remembered: four years of twenty
+// a day. One that is forgotten can be played back by anyone who recorded it.
+const seenLimit = 32768
 
-// seenSet is packet ids, oldest first. A scan of 32 KiB takes microseconds, so it needs no index.
+// seenSet is packet ids, oldest first. A scan of 256 KiB takes microseconds, so it needs no index.
 type seenSet []uint64
 
 func (s seenSet) has(id uint64) bool { return slices.Contains(s, id) }
 
+func (s seenSet) full() bool { return len(s) >= seenLimit }
+
 func (s *seenSet) add(id uint64) {
-	if len(*s) >= seenLimit {
+	if s.full() {
 		*s = slices.Delete(*s, 0, 1)
 	}
 	*s = append(*s, id)

@@ -1,13 +1,18 @@
 package adapter
 
-import "testing"
+import (
+	"encoding/json"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
 
 func TestOnlyTheOldestPacketIsForgottenAtTheLimit(t *testing.T) {
 	var seen seenSet
-	for id := range uint64(4097) {
+	for id := range uint64(32769) {
 		seen.add(id)
 	}
-	if seen.has(0) || !seen.has(1) || !seen.has(4096) {
+	if seen.has(0) || !seen.has(1) || !seen.has(32768) {
 		t.Errorf("%d are remembered, from %d", len(seen), seen[0])
 	}
 }
@@ -16,6 +21,22 @@ func TestADamagedListOfSeenPacketsIsAnError(t *testing.T) {
 	for _, text := range []string{"not base64!", "gA=="} {
 		if err := new(seenSet).UnmarshalText([]byte(text)); err == nil {
 			t.Errorf("%q was read", text)
+		}
+	}
+}
+
+// BenchmarkAFullListOfSeenPackets is what a message costs beside the disk's own time, with MeshCore's long ids.
+func BenchmarkAFullListOfSeenPackets(b *testing.B) {
+	var seen seenSet
+	for !seen.full() {
+		seen.add(rand.Uint64())
+	}
+	for b.Loop() {
+		if id := rand.Uint64(); !seen.has(id) {
+			seen.add(id)
+		}
+		if _, err := json.Marshal(seenDocument{Packets: slices.Clone(seen), Echoes: slices.Clone(seen)}); err != nil {
+			b.Fatal(err)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package contract_test
 
 import (
+	"encoding/binary"
 	"fmt"
 	"strings"
 	"testing"
@@ -181,22 +182,38 @@ func TestSeenPacketsSurviveAReconnectARestartAndAKill(t *testing.T) {
 	})
 }
 
-func TestTheLast4096PacketsOfANodeAreRemembered(t *testing.T) {
+// hasSeen fills a node's file with that many packets, numbered from 1.
+func (w *world) hasSeen(p *person, count int) {
+	var packed []byte
+	for id := range count {
+		packed = binary.AppendUvarint(packed, uint64(id+1))
+	}
+	w.stop()
+	w.must(w.disk.Save("seen/"+string(p.ID[1:]), 1, map[string][]byte{"packets": packed}))
+	w.start()
+}
+
+func TestTheLast32768PacketsOfANodeAreRemembered(t *testing.T) {
 	onMeshtastic(t, func(w *world) {
-		w.ada.sends(1, "feed the cat")
-		w.host.gets(w.ada, "feed the cat").ends()
-		w.beat = 0
-		w.disk.sticks() // so that the saves fold into one
-		w.ada.sends(2, "/status")
-		w.wait(5 * time.Second)
-		for id := range uint32(4094) {
-			w.ada.sends(3+id, "/status")
-		}
-		w.host.gets(w.ada, "/status")
-		w.disk.mends()
+		w.hasSeen(w.ada, 32767)
+		w.ada.chats("hello")
 		w.killAndRestart()
 		w.ada.sends(1, "feed the cat")
 		w.dropped("seen_before", 1)
+	})
+}
+
+func TestAForgottenPacketThatIsPlayedBackApprovesNothing(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		w.hasSeen(w.ada, 32768)
+		w.ada.starts("tidy up").asks("rm -r old")
+		approve := w.ada.isAskedToRun("rm -r old")
+		w.equal("the answer's length", len(approve), len("/approve 123456"))
+		w.ada.sends(1, "/approve")
+		w.ada.isAskedToRun("rm -r old")
+		w.host.hasDoneNothing()
+		w.ada.says(approve)
+		w.host.has("ran rm -r old")
 	})
 }
 
