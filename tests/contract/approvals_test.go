@@ -423,3 +423,13 @@ func TestAQuestionThatTheRadioTurnsDownAfterItClosedIsNotOfferedAgain(t *testing
 		w.ada.readsNothing()
 	})
 }
+
+func TestADenialOfWhatTheHostHasLetGoGetsNoLine(t *testing.T) {
+	everywhere(t, func(w *world) {
+		approval := w.ada.starts("tidy up").asks("rm x")
+		w.ada.isAskedToRun("rm x")
+		w.host.change(func() { delete(w.host.held, approval.Question) })
+		w.ada.says("/deny")
+		w.ada.readsNothing()
+	})
+}

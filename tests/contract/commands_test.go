@@ -39,9 +39,9 @@ func TestTheHostGetsItsCommandsInOneSpellingAndAPathAsChat(t *testing.T) {
 func TestPlainTextThatTheHostWouldRunIsCheckedAsThatCommand(t *testing.T) {
 	onBothRadios(t, func(w *world) {
 		w.host.change(func() {
-			w.host.commands = map[string]string{"go wild": "/yolo", "fine by me": "approve", "who am i": "/whoami", "halt": "/stop"}
+			w.host.commands = map[string]string{"go wild": "/yolo", "fine by me": "approve", "odd one": "a/b", "who am i": "/whoami", "halt": "/stop"}
 		})
-		w.ada.isRefused(refused, "go wild", "fine by me")
+		w.ada.isRefused(refused, "go wild", "fine by me", "odd one")
 		w.ada.says("who am i")
 		turn := w.host.gets(w.ada, "/whoami")
 		w.ada.says("halt")

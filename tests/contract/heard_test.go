@@ -78,6 +78,18 @@ func TestOnlyAnEncryptedDirectMessageByRadioIsHeard(t *testing.T) {
 	})
 }
 
+func TestADriversWordIsNotEnoughWithNoKeyOrFromOurOwnId(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		code := w.pairs()
+		for _, from := range []radio.Contact{{ID: w.ada.ID}, {ID: w.eve.ID}, w.mesh.Base.Contact} {
+			w.gateway.Hear(radio.Message{From: from.ID, Key: from.Key, ID: 1, Text: code, Proof: radio.Proved})
+		}
+		w.ignoredEverything()
+		w.dropped("unproved", 3)
+		w.pairingIs(adapter.PairingOpen)
+	})
+}
+
 func TestAMeshCorePrefixThatFitsTwoContactsIsRefusedBothWays(t *testing.T) {
 	onMeshCore(t, func(w *world) {
 		turn := w.ada.starts("hello")

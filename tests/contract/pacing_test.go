@@ -49,3 +49,25 @@ func TestANodeThatHasFallenSilentLeavesTheChannelToOthers(t *testing.T) {
 		w.between("Bob's wait", w.gapBefore(3), 2500*time.Millisecond, 3*time.Second)
 	}, confirmed, withBob, modem("LongFast"), relays(1), airtime(10))
 }
+
+func TestOnMeshCoreAPartFollowsAnAcknowledgementAtOnce(t *testing.T) {
+	onMeshCore(t, func(w *world) {
+		text, parts := w.answerOf(2)
+		w.ada.starts("hello").answers(text)
+		w.ada.reads(parts...)
+		w.between("the gap", w.gapBefore(1), 0, 2*time.Second)
+	}, confirmed)
+}
+
+func TestALineIsNotKeptForANodeThatIsAway(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		turn := w.ada.starts("hello")
+		w.ada.SetAway(true)
+		turn.answers("Hi.")
+		w.wait(5 * time.Minute)
+		w.ada.sends(1, "/help")
+		w.wait(9 * time.Minute)
+		w.equal("the state", w.ada.status().State, "away")
+		w.equal("unsent parts", w.ada.status().Unsent, 1)
+	}, confirmed)
+}

@@ -157,3 +157,16 @@ func TestARadioThatRefusesEverythingIsNotTriedForEver(t *testing.T) {
 		w.equal("the fault", w.gateway.Status().Faults[0].Code, "transmit-off")
 	}, confirmed)
 }
+
+func TestAPartThatWasStoppedStaysStoppedThoughTheRadioRefusesItLate(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		turn := w.ada.starts("hello")
+		w.setFault(func(f *faults) {
+			f.refusals, f.refusalDelay = []wire.Reason{wire.Reason_REASON_TOO_SOON}, 5*time.Second
+		})
+		turn.sends("Hi.")
+		w.ada.says("/stop")
+		w.wait(5 * time.Minute)
+		w.ada.readsNothing()
+	})
+}

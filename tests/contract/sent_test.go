@@ -184,3 +184,14 @@ func TestTheAgentIsToldTheRoomThatItHas(t *testing.T) {
 		w.contains(w.gateway.Hint(), string(w.ada.ID))
 	})
 }
+
+func TestANoticeWaitsForAKeyThatIsPinnedAndOnDisk(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		w.refuses(w.notifies(w.ada, "Tea at six"), "no pinned key")
+		w.disk.slows(2 * time.Second)
+		w.ada.sends(1, "hello")
+		w.refuses(w.notifies(w.ada, "Tea at six"), "no pinned key")
+		w.wait(10 * time.Second)
+		w.equal("queued", w.notifies(w.ada, "Tea at six").Queued, true)
+	}, notifyingAda)
+}
