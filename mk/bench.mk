@@ -5,3 +5,15 @@ ONLY ?=
 .PHONY: bench
 bench: build venv
 	go run ./tests/bench -binary bin/radio-dm-gateway -python $(VENV)/bin/python -scratch bin -only "$(ONLY)"
+
+ANSWERS ?= 3000
+# The policy was tuned on seeds 1 and 2.
+SEED ?= 2027
+# Also draws the chart: CHART=docs/delivery.svg.
+CHART ?=
+# Narrows the grid, as family/row/policy: CELLS='meshtastic/fades/ours'.
+CELLS ?=
+
+.PHONY: bench-delivery
+bench-delivery:
+	cd tests/delivery && go test -timeout 0 -run 'TestGrid/$(CELLS)' -answers $(ANSWERS) -seed $(SEED) -targets -chart "$(abspath $(CHART))"
