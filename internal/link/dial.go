@@ -62,7 +62,7 @@ func dialSerial(ctx context.Context, name string, open func(string) (io.ReadWrit
 		if r.err != nil {
 			return nil, explainPort(r.err)
 		}
-		return r.port, nil
+		return pacedPort{r.port}, nil
 	case <-ctx.Done():
 		return nil, fmt.Errorf("%w: its serial port does not open (%w): unplug the radio and plug it back in", ErrUnreachable, ctx.Err())
 	}

@@ -60,3 +60,31 @@ func TestForbiddenPortNamesItsFix(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+// smallBoard holds 256 bytes of input, which it looks at every 250 ms.
+type smallBoard struct {
+	io.ReadCloser
+	taken    []byte
+	held     int
+	lookedAt time.Time
+}
+
+func (b *smallBoard) Write(data []byte) (int, error) {
+	if time.Since(b.lookedAt) >= 250*time.Millisecond {
+		b.held, b.lookedAt = 0, time.Now()
+	}
+	fits := min(len(data), 256-b.held)
+	b.taken, b.held = append(b.taken, data[:fits]...), b.held+fits
+	return len(data), nil
+}
+
+func TestTheLargestFrameFitsASmallBoardsInput(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		board := &smallBoard{}
+		port, _ := dialSerial(t.Context(), "port", func(string) (io.ReadWriteCloser, error) { return board, nil })
+		frame := strings.Repeat("0123456789", 30)
+		if n, err := io.WriteString(port, frame); n != len(frame) || err != nil || string(board.taken) != frame {
+			t.Errorf("wrote %d bytes (%v), and the board took %d", n, err, len(board.taken))
+		}
+	})
+}
