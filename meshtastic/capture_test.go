@@ -85,6 +85,9 @@ func TestCapturedPacketsDecodeAsTheOfficialDecoderReadsThem(t *testing.T) {
 			if err := reader.Read(&frame); err != nil {
 				t.Fatalf("%s: %s: %v", name, c.reading, err)
 			}
+			if reader.Damaged() {
+				t.Errorf("%s: %s is taken for damaged", name, c.reading)
+			}
 			var want string
 			if p := frame.GetPacket(); p != nil {
 				want = fmt.Sprintf("# packet from=%#x to=%#x id=%#x hop_limit=%d hop_start=%d rx_time=%d ",

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -47,6 +48,8 @@ type fake struct {
 	dump    []byte
 	backlog []byte
 
+	longestWrite atomic.Int64
+
 	mu     sync.Mutex
 	habits habits
 	got    []*wire.ToRadio
@@ -84,7 +87,17 @@ func (f *fake) dial() (radio.Conn, error) {
 	go f.serve()
 	ctx, cancel := context.WithTimeout(f.t.Context(), 30*time.Second)
 	defer cancel()
-	return Driver.Open(ctx, client)
+	return Driver.Open(ctx, measured{client, &f.longestWrite})
+}
+
+type measured struct {
+	net.Conn
+	longest *atomic.Int64
+}
+
+func (m measured) Write(data []byte) (int, error) {
+	m.longest.Store(max(m.longest.Load(), int64(len(data))))
+	return m.Conn.Write(data)
 }
 
 func (f *fake) open() {

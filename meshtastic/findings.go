@@ -3,6 +3,7 @@ package meshtastic
 import (
 	"fmt"
 
+	"radio-dm-gateway/meshtastic/wire"
 	"radio-dm-gateway/radio"
 )
 
@@ -19,17 +20,25 @@ func (p *profile) findings() []radio.Finding {
 		}
 	}
 	udp := p.network.GetProtocols()&1 != 0
+	udpAlways := !p.firmware.before(addsUDP) && p.firmware.before(switchesUDP)
+	routes := p.role == wire.Role_ROLE_ROUTER || p.role == wire.Role_ROLE_ROUTER_LATE
 	region := p.lora.GetRegion()
 
 	add(p.firmware.before(clearsMQTTProof), radio.Unsafe, "firmware-too-old",
 		fmt.Sprintf("Firmware %q cannot prove who sent a direct message; that takes 2.5.19 or later.", p.firmwareName),
 		update)
+	add(udpAlways, radio.Unsafe, "firmware-too-old",
+		fmt.Sprintf("Firmware %s listens for UDP whatever it is set to, so anyone on the radio's network can pose as an allowed node.", p.firmwareName),
+		update)
 	add(p.licensed, radio.Unsafe, "ham-mode",
 		"The radio is in ham mode, which turns off encryption, so no sender can be proved.",
 		"Turn off \"Licensed amateur radio\" in the app's User settings.")
-	add(udp && p.firmware.before(clearsOrMarksUDP), radio.Unsafe, "udp-forgeable",
+	add(udp && !udpAlways && p.firmware.before(clearsOrMarksUDP), radio.Unsafe, "udp-forgeable",
 		fmt.Sprintf("UDP is on, and with firmware %s anyone on the radio's network can then pose as an allowed node.", p.firmwareName),
 		udpOff)
+	add(p.mqtt.GetEnabled() && p.uplinks && (!p.mqtt.GetEncryptionEnabled() || p.mqtt.GetJsonEnabled()), radio.Unsafe, "mqtt-publishes-dms",
+		"The radio can publish its direct messages, unencrypted, to its MQTT broker.",
+		"In the app's MQTT settings turn encryption on and JSON off, or run: meshtastic --set mqtt.encryption_enabled true --set mqtt.json_enabled false")
 
 	add(region == regionUnset, radio.Fault, "region-unset",
 		"The radio has no region, so it does not transmit.",
@@ -41,21 +50,18 @@ func (p *profile) findings() []radio.Finding {
 	add(p.key.IsZero() && region != regionUnset && !p.licensed, radio.Fault, "no-key",
 		"The radio has no public key, so nobody can send it an encrypted direct message.",
 		"Generate a key in the app's Security settings, then restart the radio.")
-	add(p.storeForwardServer, radio.Fault, "store-forward-server",
+	add(p.storeForward.GetEnabled() && (p.storeForward.GetServer() || routes), radio.Fault, "store-forward-server",
 		"The radio is a store-and-forward server, which hands over texts without the proof of their sender, so nobody is answered.",
 		"Turn off the Store & Forward module in the app, or run: meshtastic --set store_forward.enabled false")
 
-	add(p.mqtt.GetEnabled() && p.uplinks && (!p.mqtt.GetEncryptionEnabled() || p.mqtt.GetJsonEnabled()), radio.Warning, "mqtt-publishes-dms",
-		"The radio can publish its direct messages, unencrypted, to its MQTT broker.",
-		"In the app's MQTT settings turn encryption on and JSON off, or run: meshtastic --set mqtt.encryption_enabled true --set mqtt.json_enabled false")
 	add(udp && !p.firmware.before(clearsOrMarksUDP), radio.Warning, "udp-on",
 		"UDP is on. A message that reaches the radio over its network, not by LoRa, may go unanswered.",
 		udpOff)
 	add(p.managed, radio.Warning, "managed-mode",
 		"The radio is in managed mode, so the gateway can neither set its clock nor restore a key that it forgets.",
 		"From the radio's admin node, turn off \"Managed mode\" in its Security settings.")
-	add(p.firmware.before(addsContacts) && !p.firmware.before(clearsMQTTProof), radio.Warning, "firmware-old",
-		fmt.Sprintf("With firmware %s the gateway cannot restore a key that the radio forgets; that takes 2.6.8 or later.", p.firmwareName),
+	add(p.firmware.before(replacesWeakKeys) && !p.firmware.before(clearsMQTTProof) && !udpAlways, radio.Warning, "firmware-old",
+		fmt.Sprintf("Firmware %s may keep a key that other radios are known to share, which 2.7.4 replaces. Before 2.6.8 the gateway also cannot restore a key that the radio forgets.", p.firmwareName),
 		update)
 	add(p.lora.GetOverrideDutyCycle() && regionOf(region).dutyCycle < 100, radio.Warning, "duty-cycle-override",
 		"The radio is set to ignore its region's limit on time on air, which may be against the law.",

@@ -11,8 +11,11 @@ type version [3]int
 // The first releases that behave in a way the driver relies on.
 var (
 	clearsMQTTProof     = version{2, 5, 19}
+	addsUDP             = version{2, 6, 0}
+	switchesUDP         = version{2, 6, 3}
 	addsContacts        = version{2, 6, 8}
 	clearsOrMarksUDP    = version{2, 7, 1}
+	replacesWeakKeys    = version{2, 7, 4}
 	acksAcks            = version{2, 7, 12}
 	overridesCodingRate = version{2, 7, 18}
 	release28           = version{2, 8, 0}

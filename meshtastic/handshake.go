@@ -15,9 +15,10 @@ import (
 const (
 	// askAgain is how long the radio may be silent before a request counts as lost.
 	askAgain = 2 * time.Second
-	// wakeBytes of filler wake a sleeping serial port.
-	wakeBytes = 32
-	filler    = "\xc3"
+	// Filler before each request wakes a serial port, and in a few rounds completes any
+	// half frame that the radio holds. More would push the request out of its input buffer.
+	fillerBytes = 160
+	filler      = "\xc3"
 )
 
 func open(ctx context.Context, stream io.ReadWriteCloser) (radio.Conn, error) {
@@ -31,6 +32,7 @@ func open(ctx context.Context, stream io.ReadWriteCloser) (radio.Conn, error) {
 		ready:    make(chan struct{}),
 		done:     make(chan struct{}),
 		nodes:    nodeTable{},
+		kept:     map[uint32]radio.Key{},
 		tries:    tries{byID: map[uint32]*try{}},
 		news:     make(chan struct{}),
 	}
@@ -53,9 +55,9 @@ func (s *session) awaitConfig(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Later requests first fill out any half frame that an earlier client left in the radio.
-	for fill := wakeBytes; ; fill = wire.MaxBody {
-		if err := s.write(ctx, append(bytes.Repeat([]byte(filler), fill), request...), ctx.Done()); err != nil {
+	request = append(bytes.Repeat([]byte(filler), fillerBytes), request...)
+	for {
+		if err := s.write(ctx, request, ctx.Done()); err != nil {
 			return err
 		}
 		for silent := false; !silent; {

@@ -27,6 +27,13 @@ func withStoreForward(server bool) func(*fake) {
 	}
 }
 
+func withRole(role wire.Role) func(*fake) {
+	return func(f *fake) {
+		section := &wire.Config_Device{Device: &wire.DeviceConfig{Role: role}}
+		f.extra = append(f.extra, &wire.FromRadio{Body: &wire.FromRadio_Config{Config: &wire.Config{Section: section}}})
+	}
+}
+
 func TestFindings(t *testing.T) {
 	udpOn := func(firmware string) func(*fake) {
 		return func(f *fake) { f.firmware, f.network.Protocols = firmware, 1 }
@@ -36,21 +43,25 @@ func TestFindings(t *testing.T) {
 		want   string
 	}{
 		{func(*fake) {}, ""},
-		{func(f *fake) { f.firmware = "2.6.11.60ec05e" }, ""},
+		{func(f *fake) { f.firmware = "2.7.4.c1f4f79" }, ""},
+		{func(f *fake) { f.firmware = "2.6.3.d28af68" }, "warning firmware-old"},
+		{func(f *fake) { f.firmware = "2.6.2.31c0e8f" }, "unsafe firmware-too-old"},
+		{udpOn("2.6.0"), "unsafe firmware-too-old"},
 		{func(f *fake) { f.firmware = "2.5.18.89ebafc" }, "unsafe firmware-too-old"},
 		{func(f *fake) { f.firmware = "custom" }, "unsafe firmware-too-old"},
 		{func(f *fake) { f.firmware = "2.5.19" }, "warning firmware-old"},
 		{func(f *fake) { f.own.User = &wire.User{Licensed: true} }, "unsafe ham-mode"},
-		{udpOn("2.6.11"), "unsafe udp-forgeable"},
-		{udpOn("2.7.0"), "unsafe udp-forgeable"},
+		{udpOn("2.6.11"), "unsafe udp-forgeable, warning firmware-old"},
+		{udpOn("2.7.0"), "unsafe udp-forgeable, warning firmware-old"},
 		{udpOn("2.7.26"), "warning udp-on"},
 		{func(f *fake) { f.lora.Region, f.own.User = 0, nil }, "fault region-unset"},
 		{func(f *fake) { f.lora.TxEnabled = false }, "fault transmit-off"},
 		{func(f *fake) { f.own.User.PublicKey = nil }, "fault no-key"},
 		{withStoreForward(true), "fault store-forward-server"},
 		{withStoreForward(false), ""},
-		{withMQTT(&wire.MQTTConfig{Enabled: true}, true), "warning mqtt-publishes-dms"},
-		{withMQTT(&wire.MQTTConfig{Enabled: true, EncryptionEnabled: true, JsonEnabled: true}, true), "warning mqtt-publishes-dms"},
+		{func(f *fake) { withStoreForward(false)(f); withRole(wire.Role_ROLE_ROUTER)(f) }, "fault store-forward-server"},
+		{withMQTT(&wire.MQTTConfig{Enabled: true}, true), "unsafe mqtt-publishes-dms"},
+		{withMQTT(&wire.MQTTConfig{Enabled: true, EncryptionEnabled: true, JsonEnabled: true}, true), "unsafe mqtt-publishes-dms"},
 		{withMQTT(&wire.MQTTConfig{Enabled: true, EncryptionEnabled: true}, true), ""},
 		{withMQTT(&wire.MQTTConfig{Enabled: true}, false), ""},
 		{withMQTT(&wire.MQTTConfig{}, true), ""},
@@ -98,6 +109,9 @@ func TestHandshakeAsksABootingRadioAgain(t *testing.T) {
 		f.habits.ignoreRequests = 3
 		f.open()
 		equal(t, "self", f.conn.Info().Self, "!11111111")
+		if longest := f.longestWrite.Load(); longest > 256 {
+			t.Errorf("a write of %d bytes overflows the input of a small board", longest)
+		}
 	})
 }
 

@@ -25,7 +25,10 @@ type node struct {
 	// listed says that the radio's own list is believed to hold key.
 	listed   bool
 	verified bool
-	located  bool
+	// A favorite is never dropped from that list, and an ignored node never heard.
+	favorite, ignored bool
+	located           bool
+	restored          time.Time
 
 	longName, shortName string
 	hardware, role      uint32
@@ -72,6 +75,7 @@ func (t nodeTable) list(entry *wire.Node, radioClock clock) {
 	n := t.entry(entry.GetNumber())
 	n.key = keyOf(entry.GetUser().GetPublicKey())
 	n.listed, n.verified = !n.key.IsZero(), entry.GetVerified()
+	n.favorite, n.ignored = entry.GetFavorite(), entry.GetIgnored()
 	n.describe(entry.GetUser())
 	n.locate(entry.GetPosition())
 	n.battery = entry.GetMetrics().GetBattery()

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
 	"radio-dm-gateway/meshtastic/wire"
 )
 
@@ -20,6 +18,8 @@ type pulse struct {
 	echoes    bool
 	lastAdmin uint32
 	queueFull bool
+	// adrift says that bytes were lost, and no frame has since been shown to be the radio's own.
+	adrift bool
 }
 
 // aliveSince reports whether the session has shown life since before. A
@@ -33,7 +33,9 @@ func (p *pulse) note(status *wire.QueueStatus) {
 		p.heartbeats++
 	} else {
 		p.inSession++
-		p.echoes = p.echoes || id == p.lastAdmin
+		if id == p.lastAdmin {
+			p.echoes, p.adrift = true, false
+		}
 	}
 	p.queueFull = status.GetResult() == wire.Reason_REASON_QUEUE_FULL || status.GetFree() == 0 && status.GetCapacity() > 0
 }
@@ -51,6 +53,13 @@ func (s *session) Probe(ctx context.Context) error {
 	default:
 		return fmt.Errorf("the radio does not answer: %w", ctx.Err())
 	}
+}
+
+// regainStep distrusts the stream until the radio echoes a random id, which no
+// stranger's payload can hold. The caller holds mu.
+func (s *session) regainStep() {
+	s.pulse.adrift = true
+	go func() { _ = s.askUntil(context.Background(), askAgain, func(now pulse) bool { return !now.adrift }) }()
 }
 
 func (s *session) currentPulse() pulse {
@@ -99,20 +108,4 @@ func (s *session) await(ctx context.Context, limit time.Duration, enough func(pu
 			return false, s.err
 		}
 	}
-}
-
-// adminPacket is for our own radio, and never goes on the air. The caller holds mu.
-func (s *session) adminPacket(admin *wire.Admin) *wire.Packet {
-	payload, _ := proto.Marshal(admin) // Only a string field could fail, and there is none.
-	s.pulse.lastAdmin = s.tries.freshID()
-	return &wire.Packet{
-		From: s.profile.number,
-		To:   s.profile.number,
-		Id:   s.pulse.lastAdmin,
-		Body: &wire.Packet_Decoded{Decoded: &wire.Data{Port: wire.Port_PORT_ADMIN, Payload: payload}},
-	}
-}
-
-func packetFrame(packet *wire.Packet) *wire.ToRadio {
-	return &wire.ToRadio{Body: &wire.ToRadio_Packet{Packet: packet}}
 }

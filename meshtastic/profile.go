@@ -17,12 +17,14 @@ type profile struct {
 	firmwareName string
 	firmware     version
 	clock        clock
+	role         wire.Role
 
-	lora    *wire.LoRaConfig
-	network *wire.NetworkConfig
-	mqtt    *wire.MQTTConfig
+	lora         *wire.LoRaConfig
+	network      *wire.NetworkConfig
+	mqtt         *wire.MQTTConfig
+	storeForward *wire.StoreForwardConfig
 
-	licensed, managed, uplinks, storeForwardServer bool
+	licensed, managed, uplinks bool
 }
 
 // clock is a reading of the radio's own clock, in Unix seconds; 0 if it is unset.
@@ -60,13 +62,15 @@ func (p *profile) learn(frame *wire.FromRadio) {
 		case *wire.ModuleConfig_Mqtt:
 			p.mqtt = section.Mqtt
 		case *wire.ModuleConfig_StoreForward:
-			p.storeForwardServer = section.StoreForward.GetEnabled() && section.StoreForward.GetServer()
+			p.storeForward = section.StoreForward
 		}
 	}
 }
 
 func (p *profile) learnConfig(config *wire.Config) {
 	switch section := config.GetSection().(type) {
+	case *wire.Config_Device:
+		p.role = section.Device.GetRole()
 	case *wire.Config_Lora:
 		p.lora = section.Lora
 	case *wire.Config_Network:

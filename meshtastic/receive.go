@@ -9,11 +9,23 @@ import (
 	"radio-dm-gateway/radio"
 )
 
+// damagedLine stands for a text that lost bytes may have forged, or destroyed.
+const damagedLine radio.Proof = "damaged_line"
+
 // translate turns a frame that follows the handshake into events. An error ends the session.
-func (s *session) translate(frame *wire.FromRadio) ([]radio.Event, error) {
+func (s *session) translate(frame *wire.FromRadio, damaged bool) (events []radio.Event, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if damaged && !s.pulse.adrift {
+		s.regainStep()
+		events = append(events, radio.Message{Proof: damagedLine})
+	}
 	s.backlog.advance(frame)
+	more, err := s.translateFrame(frame)
+	return append(events, more...), err
+}
+
+func (s *session) translateFrame(frame *wire.FromRadio) ([]radio.Event, error) {
 	switch body := frame.GetBody().(type) {
 	case *wire.FromRadio_Rebooted:
 		return nil, errRebooted
@@ -37,8 +49,10 @@ func (s *session) tellWaiters() {
 }
 
 // isLocal reports whether our own radio made the packet, and not someone using its number.
+// Before 2.7.5 only the signal strength tells.
 func (s *session) isLocal(packet *wire.Packet) bool {
-	return packet.GetFrom() == s.profile.number && packet.GetTransport() == wire.Transport_TRANSPORT_INTERNAL && !packet.GetViaMqtt()
+	return packet.GetFrom() == s.profile.number && packet.GetTransport() == wire.Transport_TRANSPORT_INTERNAL &&
+		!packet.GetViaMqtt() && packet.GetRxRssi() == 0
 }
 
 func (s *session) translatePacket(packet *wire.Packet) ([]radio.Event, error) {
@@ -75,9 +89,12 @@ func (s *session) hear(packet *wire.Packet) radio.Heard {
 	n := s.nodes.entry(packet.GetFrom())
 	_, age := s.backlog.date(packet.GetRxTime(), s.profile.clock)
 	n.signal, n.lastHeard = heard.Signal, time.Now().Add(-max(0, age))
-	if s.proofOf(packet) == radio.Proved {
+	switch s.proofOf(packet) {
+	case radio.Proved:
 		// The radio took this key from its own list.
 		n.key, n.listed = keyOf(packet.GetPublicKey()), true
+	case radio.Undecryptable:
+		s.restore(packet.GetFrom(), n)
 	}
 	switch data.GetPort() {
 	case wire.Port_PORT_NODEINFO:
@@ -132,6 +149,8 @@ func (s *session) proofOf(packet *wire.Packet) radio.Proof {
 		return radio.Undecryptable
 	case !packet.GetPkiEncrypted() || keyOf(packet.GetPublicKey()).IsZero():
 		return radio.ChannelKey
+	case s.pulse.adrift:
+		return damagedLine
 	}
 	return radio.Proved
 }

@@ -22,7 +22,7 @@ func TestSendSetsEveryFieldAndAFreshID(t *testing.T) {
 			got := f.sendText(radio.Packet{WantAck: i%2 == 0, Attempt: i})
 			want := &wire.Packet{
 				From: self, To: peer, Id: got.GetId(), HopLimit: 2, WantAck: i%2 == 0, PkiEncrypted: true, PublicKey: peerKey[:],
-				Body: &wire.Packet_Decoded{Decoded: &wire.Data{Port: wire.Port_PORT_TEXT, Payload: []byte("hello")}},
+				Body: &wire.Packet_Decoded{Decoded: &wire.Data{Port: wire.Port_PORT_TEXT, Payload: []byte("hello"), Bitfield: new(uint32(0))}},
 			}
 			if !proto.Equal(got, want) || seen[got.GetId()] {
 				t.Fatalf("got %v, want %v with a fresh id", got, want)
@@ -218,15 +218,46 @@ func TestKeepWritesOnlyWhatTheListLacks(t *testing.T) {
 
 func TestKeepSaysWhyItCannot(t *testing.T) {
 	for want, change := range map[string]func(*fake){
-		"managed":   func(f *fake) { f.security.Managed = true },
-		"2.6.8":     func(f *fake) { f.firmware = "2.6.4" },
-		"own radio": func(f *fake) { f.own.Number = stranger },
+		"managed":          func(f *fake) { f.security.Managed = true },
+		"2.6.8":            func(f *fake) { f.firmware = "2.6.4" },
+		"ignore !33333333": func(f *fake) { f.lora.IgnoredNodes = []uint32{stranger} },
+		"stop ignoring":    func(f *fake) { f.extra[0].GetNode().Number, f.extra[0].GetNode().Ignored = stranger, true },
+		"own radio":        func(f *fake) { f.own.Number = stranger },
 	} {
 		withFake(t, func(t *testing.T, f *fake) {
 			change(f)
 			f.open()
 			if err := f.conn.Keep(t.Context(), radio.Contact{ID: "!33333333", Key: otherKey}); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v, want %q", err, want)
+			}
+		})
+	}
+}
+
+func TestAKeptKeyIsRestoredWhenItsNodeCannotBeRead(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(*fake)
+		writes int
+	}{
+		"it may have been dropped":      {func(*fake) {}, 1},
+		"a favourite is never dropped":  {func(f *fake) { f.extra[0].GetNode().Favorite = true }, 0},
+		"this role makes no favourites": {withRole(wire.Role_ROLE_CLIENT_BASE), 2},
+	} {
+		withFake(t, func(t *testing.T, f *fake) {
+			c.change(f)
+			f.open()
+			if err := f.conn.Keep(t.Context(), peerContact); err != nil {
+				t.Fatal(err)
+			}
+			for range 90 {
+				for _, from := range []uint32{peer, stranger} {
+					f.say(fromMesh(&wire.Packet{From: from, To: self, Body: &wire.Packet_Encrypted{Encrypted: []byte("x")}}))
+				}
+				time.Sleep(time.Minute)
+			}
+			equal(t, name, len(f.changes()), c.writes)
+			for _, change := range f.changes() {
+				equal(t, "key", keyOf(change.GetAddContact().GetUser().GetPublicKey()), peerKey)
 			}
 		})
 	}

@@ -50,18 +50,13 @@ type session struct {
 
 	mu      sync.Mutex
 	nodes   nodeTable
+	kept    map[uint32]radio.Key
 	tries   tries
 	backlog backlog
 	pulse   pulse
 	closing bool
 	// news is closed, and replaced, when pulse changes.
 	news chan struct{}
-}
-
-type write struct {
-	ctx    context.Context
-	frames []byte
-	result chan error
 }
 
 func (s *session) Info() radio.Info           { return s.profile.info(s.modem) }
@@ -110,63 +105,6 @@ func (s *session) end(cause error) {
 	})
 }
 
-// send writes messages together, as write does.
-func (s *session) send(ctx context.Context, abandon <-chan struct{}, messages ...*wire.ToRadio) error {
-	var frames []byte
-	for _, message := range messages {
-		frame, err := wire.Frame(message)
-		if err != nil {
-			return notSent(err)
-		}
-		frames = append(frames, frame...)
-	}
-	return s.write(ctx, frames, abandon)
-}
-
-// write starts no write once ctx has ended. It waits for one that has started
-// until the session ends or abandon is closed.
-func (s *session) write(ctx context.Context, frames []byte, abandon <-chan struct{}) error {
-	w := write{ctx, frames, make(chan error, 1)}
-	select {
-	case s.writes <- w:
-	case <-ctx.Done():
-		return notSent(ctx.Err())
-	case <-s.done:
-		return notSent(s.err)
-	}
-	select {
-	case err := <-w.result:
-		return err
-	case <-abandon:
-		return ctx.Err()
-	case <-s.done:
-		return s.err
-	}
-}
-
-func (s *session) writeLoop() {
-	for {
-		select {
-		case <-s.done:
-			return
-		case w := <-s.writes:
-			if err := errors.Join(w.ctx.Err(), s.Err()); err != nil {
-				w.result <- notSent(err)
-				continue
-			}
-			_, err := s.stream.Write(w.frames)
-			if err != nil {
-				// Half a frame may have gone, and would swallow the next.
-				s.end(fmt.Errorf("writing to the radio: %w", err))
-				err = s.err
-			}
-			w.result <- err
-		}
-	}
-}
-
-func notSent(cause error) error { return fmt.Errorf("%w: %w", radio.ErrNotSent, cause) }
-
 func (s *session) readLoop() {
 	defer close(s.events)
 	err := s.read()
@@ -190,10 +128,7 @@ func (s *session) read() error {
 		if err := reader.Read(&frame); err != nil {
 			return err
 		}
-		if reader.Doubtful() && frame.GetPacket().GetPkiEncrypted() {
-			continue
-		}
-		events, err := s.translate(&frame)
+		events, err := s.translate(&frame, reader.Damaged())
 		if err == nil && len(events) > 0 {
 			err = s.emit(events)
 		}

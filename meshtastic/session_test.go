@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -59,21 +58,6 @@ func TestTextArrivesAsSentAfterItsHeard(t *testing.T) {
 			radio.Heard{From: "!22222222", To: "!11111111", Kind: "text", Bytes: 3, Signal: signal},
 			radio.Message{From: "!22222222", ID: 9, Text: "a\x00\xff", Proof: radio.Proved, Key: peerKey, Signal: signal},
 		})
-	})
-}
-
-func TestFrameInsideADamagedPacketProvesNothing(t *testing.T) {
-	withFake(t, func(t *testing.T, f *fake) {
-		f.open()
-		carrier := dm(string(framed(fromMesh(dm("inner", 0)))), 0)
-		carrier.From, carrier.To, carrier.PkiEncrypted = stranger, wire.Broadcast, false
-		damaged := slices.Delete(framed(fromMesh(carrier)), 9, 10)
-		f.write(damaged)
-		time.Sleep(time.Minute)
-		messages := only[radio.Message](f.say(fromMesh(dm("real", 0))))
-		if len(messages) != 1 || messages[0].Text != "real" {
-			t.Errorf("got %+v", messages)
-		}
 	})
 }
 
@@ -184,7 +168,9 @@ func TestSessionEnds(t *testing.T) {
 			f.open()
 			forged := uptime(1)
 			forged.GetPacket().Transport = wire.Transport_TRANSPORT_LORA
-			f.say(uptime(60), uptime(120), forged)
+			unmarked := uptime(2)
+			unmarked.GetPacket().RxRssi = -90
+			f.say(uptime(60), uptime(120), forged, unmarked)
 			equal(t, "error while alive", f.conn.Err(), nil)
 			c.act(f)
 			if _, open := <-f.conn.Events(); open || !errors.Is(f.conn.Err(), c.want) || !errors.Is(f.probe(), c.want) {

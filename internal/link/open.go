@@ -15,8 +15,8 @@ const (
 	handshakeLimit = 30 * time.Second
 )
 
-// ErrUnsafe marks a radio that cannot prove who sent a message. Unlike any other
-// failure to open, trying again does not help until its owner changes it.
+// ErrUnsafe marks a radio that cannot prove who sent a message, or publishes it. Unlike
+// any other failure to open, trying again does not help until its owner changes it.
 var ErrUnsafe = errors.New("the radio is not safe to use")
 
 // Open dials the radio and shakes hands, whatever its findings. ctx does not bound the Conn.

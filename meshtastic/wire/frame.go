@@ -30,10 +30,11 @@ func Frame(message proto.Message) ([]byte, error) {
 	return frame, nil
 }
 
-// Write sends message as one frame, in one call of w.Write.
+// Write sends message as a radio would: as one frame, in one call of w.Write.
 func Write(w io.Writer, message proto.Message) error {
 	frame, err := Frame(message)
 	if err == nil {
+		putInOrder(frame[headerSize:])
 		_, err = w.Write(frame)
 	}
 	return err

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"io"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -15,10 +16,8 @@ const framePause = 500 * time.Millisecond
 
 // Reader picks the frames out of a stream that also carries log text and noise.
 type Reader struct {
-	stream *bufio.Reader
-	// damaged counts the bytes ahead that may belong to a packet that did not decode.
-	damaged  int
-	doubtful bool
+	stream  *bufio.Reader
+	damaged bool
 }
 
 // NewReader returns a Reader that buffers stream.
@@ -32,7 +31,7 @@ func NewReader(stream io.Reader) *Reader {
 // After a false start it resumes at the next byte, so frames that half a frame
 // had swallowed are late but not lost.
 func (r *Reader) Read(message proto.Message) error {
-	for {
+	for r.damaged = false; ; {
 		header, err := r.stream.Peek(headerSize)
 		if err != nil {
 			return err
@@ -48,22 +47,19 @@ func (r *Reader) Read(message proto.Message) error {
 		}
 		body := frame[headerSize:]
 		if len(frame) < size || (proto.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(body, message) != nil {
-			if opensPacket(body) {
-				r.damaged = max(r.damaged, len(frame))
-			}
 			r.skip()
 			continue
 		}
-		// A frame forged in a payload ends within its packet, unless it is padded.
-		r.doubtful = size <= r.damaged || r.damaged > 0 && proto.Size(message) != len(body)
-		r.discard(size)
+		r.damaged = r.damaged || !isOrderly(body)
+		_, _ = r.stream.Discard(size)
 		return nil
 	}
 }
 
-// Doubtful reports whether the last frame was found inside a damaged packet,
-// where it may be a stranger's payload dressed as a frame.
-func (r *Reader) Doubtful() bool { return r.doubtful }
+// Damaged reports whether the last Read met a sign of lost bytes: anything but
+// log text before its frame, or a packet that no radio would encode so. From
+// there on, what looks like a frame may be the payload of a stranger's packet.
+func (r *Reader) Damaged() bool { return r.damaged }
 
 // await returns the next size bytes, or fewer if the stream fails or starts a
 // new frame after a pause.
@@ -81,11 +77,6 @@ func (r *Reader) await(size int) ([]byte, error) {
 	return r.stream.Peek(size)
 }
 
-// opensPacket reports whether body starts with FromRadio's id or packet field.
-func opensPacket(body []byte) bool {
-	return len(body) > 0 && (body[0] == 0x08 || body[0] == 0x12)
-}
-
 // skip drops one byte and whatever follows it up to the next possible marker.
 func (r *Reader) skip() {
 	buffered, _ := r.stream.Peek(r.stream.Buffered())
@@ -93,10 +84,11 @@ func (r *Reader) skip() {
 	if next < 0 {
 		next = len(buffered) - 1
 	}
-	r.discard(1 + next)
+	r.damaged = r.damaged || slices.ContainsFunc(buffered[:1+next], isNoText)
+	_, _ = r.stream.Discard(1 + next)
 }
 
-func (r *Reader) discard(buffered int) {
-	_, _ = r.stream.Discard(buffered)
-	r.damaged = max(0, r.damaged-buffered)
+// isNoText relies on the firmware, which masks whatever is not ASCII in its log.
+func isNoText(b byte) bool {
+	return b > '~' || b < ' ' && b != '\r' && b != '\n' && b != '\t' && b != 0x1b
 }

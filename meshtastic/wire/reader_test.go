@@ -23,12 +23,12 @@ func text(t testing.TB, payload string) string {
 	return frame.String()
 }
 
-// payloads reads to the end, and marks a doubtful frame with a question mark.
+// payloads reads to the end, and marks a frame that came with a sign of damage with a question mark.
 func payloads(stream io.Reader) (found []string) {
 	var frame FromRadio
 	for reader := NewReader(stream); reader.Read(&frame) == nil; {
 		payload := string(frame.GetPacket().GetDecoded().GetPayload())
-		if reader.Doubtful() {
+		if reader.Damaged() {
 			payload += "?"
 		}
 		found = append(found, payload)
@@ -43,14 +43,14 @@ func TestReaderFindsTheGoodFrames(t *testing.T) {
 		want   []string
 	}{
 		"log text between":   {logLine + a + logLine + b + logLine, []string{"a", "b"}},
-		"log text inside":    {a[:5] + logLine + a[5:] + b, []string{"b"}},
-		"stray first byte":   {"\x94" + a + "\x94\x94" + b, []string{"a", "b"}},
-		"stray marker":       {marker + a, []string{"a"}},
-		"wake bytes":         {strings.Repeat("\xc3", 5000) + a, []string{"a"}},
-		"over-long header":   {marker + "\x02\x01" + a, []string{"a"}},
-		"header alone":       {marker + "\x00\x20" + a + b + a, []string{"a", "b", "a"}},
-		"half a frame":       {a[:9] + b + a, []string{"b", "a"}},
-		"half a long frame":  {long[:20] + a + b, []string{"a?", "b?"}},
+		"log text inside":    {a[:5] + logLine + a[5:] + b, []string{"b?"}},
+		"stray first byte":   {"\x94" + a + "\x94\x94" + b, []string{"a?", "b?"}},
+		"stray marker":       {marker + a, []string{"a?"}},
+		"wake bytes":         {strings.Repeat("\xc3", 5000) + a, []string{"a?"}},
+		"over-long header":   {marker + "\x02\x01" + a, []string{"a?"}},
+		"header alone":       {marker + "\x00\x20" + a + b + a, []string{"a?", "b", "a"}},
+		"half a frame":       {a[:9] + b + a, []string{"b?", "a"}},
+		"half a long frame":  {long[:20] + a + b, []string{"a?", "b"}},
 		"cut at the end":     {a + b[:7], []string{"a"}},
 		"invalid UTF-8":      {text(t, "\xff\x00"), []string{"\xff\x00"}},
 		"a frame as payload": {text(t, a), []string{a}},
@@ -77,8 +77,8 @@ func TestHalfAFrameIsGivenUpWhenAnotherStartsLater(t *testing.T) {
 		reader := NewReader(in)
 		for _, want := range []int{200, len("next")} {
 			var frame FromRadio
-			if err := reader.Read(&frame); err != nil || len(frame.GetPacket().GetDecoded().GetPayload()) != want || reader.Doubtful() {
-				t.Fatalf("got %v (%v), want %d bytes beyond doubt", &frame, err, want)
+			if err := reader.Read(&frame); err != nil || len(frame.GetPacket().GetDecoded().GetPayload()) != want {
+				t.Fatalf("got %v (%v), want %d bytes", &frame, err, want)
 			}
 		}
 	})
@@ -97,7 +97,7 @@ func FuzzReaderRecoversFromAnyNoise(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, noise string) {
 		got := payloads(strings.NewReader(noise + strings.Repeat(" ", MaxBody+headerSize) + text(t, "good")))
-		if len(got) == 0 || got[len(got)-1] != "good" {
+		if len(got) == 0 || strings.TrimSuffix(got[len(got)-1], "?") != "good" {
 			t.Errorf("got %q", got)
 		}
 	})

@@ -93,23 +93,21 @@ const (
 	Port_PORT_STORE_FORWARD   Port = 65
 	Port_PORT_TELEMETRY       Port = 67
 	Port_PORT_TRACEROUTE      Port = 70
-	Port_PORT_PRIVATE         Port = 256
 )
 
 // Enum value maps for Port.
 var (
 	Port_name = map[int32]string{
-		0:   "PORT_UNKNOWN",
-		1:   "PORT_TEXT",
-		3:   "PORT_POSITION",
-		4:   "PORT_NODEINFO",
-		5:   "PORT_ROUTING",
-		6:   "PORT_ADMIN",
-		7:   "PORT_COMPRESSED_TEXT",
-		65:  "PORT_STORE_FORWARD",
-		67:  "PORT_TELEMETRY",
-		70:  "PORT_TRACEROUTE",
-		256: "PORT_PRIVATE",
+		0:  "PORT_UNKNOWN",
+		1:  "PORT_TEXT",
+		3:  "PORT_POSITION",
+		4:  "PORT_NODEINFO",
+		5:  "PORT_ROUTING",
+		6:  "PORT_ADMIN",
+		7:  "PORT_COMPRESSED_TEXT",
+		65: "PORT_STORE_FORWARD",
+		67: "PORT_TELEMETRY",
+		70: "PORT_TRACEROUTE",
 	}
 	Port_value = map[string]int32{
 		"PORT_UNKNOWN":         0,
@@ -122,7 +120,6 @@ var (
 		"PORT_STORE_FORWARD":   65,
 		"PORT_TELEMETRY":       67,
 		"PORT_TRACEROUTE":      70,
-		"PORT_PRIVATE":         256,
 	}
 )
 
@@ -224,6 +221,59 @@ func (x Reason) Number() protoreflect.EnumNumber {
 // Deprecated: Use Reason.Descriptor instead.
 func (Reason) EnumDescriptor() ([]byte, []int) {
 	return file_wire_proto_rawDescGZIP(), []int{2}
+}
+
+// Role lists those that change what a client sees.
+type Role int32
+
+const (
+	Role_ROLE_CLIENT      Role = 0
+	Role_ROLE_ROUTER      Role = 2
+	Role_ROLE_ROUTER_LATE Role = 11
+	Role_ROLE_CLIENT_BASE Role = 12
+)
+
+// Enum value maps for Role.
+var (
+	Role_name = map[int32]string{
+		0:  "ROLE_CLIENT",
+		2:  "ROLE_ROUTER",
+		11: "ROLE_ROUTER_LATE",
+		12: "ROLE_CLIENT_BASE",
+	}
+	Role_value = map[string]int32{
+		"ROLE_CLIENT":      0,
+		"ROLE_ROUTER":      2,
+		"ROLE_ROUTER_LATE": 11,
+		"ROLE_CLIENT_BASE": 12,
+	}
+)
+
+func (x Role) Enum() *Role {
+	p := new(Role)
+	*p = x
+	return p
+}
+
+func (x Role) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Role) Descriptor() protoreflect.EnumDescriptor {
+	return file_wire_proto_enumTypes[3].Descriptor()
+}
+
+func (Role) Type() protoreflect.EnumType {
+	return &file_wire_proto_enumTypes[3]
+}
+
+func (x Role) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Role.Descriptor instead.
+func (Role) EnumDescriptor() ([]byte, []int) {
+	return file_wire_proto_rawDescGZIP(), []int{3}
 }
 
 // ToRadio is one frame from the client.
@@ -390,7 +440,6 @@ func (x *Heartbeat) GetNonce() uint32 {
 // FromRadio is one frame from the radio.
 type FromRadio struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	Id    uint32                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
 	// Types that are valid to be assigned to Body:
 	//
 	//	*FromRadio_Packet
@@ -440,13 +489,6 @@ func (x *FromRadio) ProtoReflect() protoreflect.Message {
 // Deprecated: Use FromRadio.ProtoReflect.Descriptor instead.
 func (*FromRadio) Descriptor() ([]byte, []int) {
 	return file_wire_proto_rawDescGZIP(), []int{2}
-}
-
-func (x *FromRadio) GetId() uint32 {
-	if x != nil {
-		return x.Id
-	}
-	return 0
 }
 
 func (x *FromRadio) GetBody() isFromRadio_Body {
@@ -724,7 +766,6 @@ type Packet struct {
 	RxSnr         float32   `protobuf:"fixed32,8,opt,name=rx_snr,json=rxSnr,proto3" json:"rx_snr,omitempty"`
 	HopLimit      uint32    `protobuf:"varint,9,opt,name=hop_limit,json=hopLimit,proto3" json:"hop_limit,omitempty"`
 	WantAck       bool      `protobuf:"varint,10,opt,name=want_ack,json=wantAck,proto3" json:"want_ack,omitempty"`
-	Priority      uint32    `protobuf:"varint,11,opt,name=priority,proto3" json:"priority,omitempty"`
 	RxRssi        int32     `protobuf:"varint,12,opt,name=rx_rssi,json=rxRssi,proto3" json:"rx_rssi,omitempty"`
 	ViaMqtt       bool      `protobuf:"varint,14,opt,name=via_mqtt,json=viaMqtt,proto3" json:"via_mqtt,omitempty"`
 	HopStart      uint32    `protobuf:"varint,15,opt,name=hop_start,json=hopStart,proto3" json:"hop_start,omitempty"`
@@ -846,13 +887,6 @@ func (x *Packet) GetWantAck() bool {
 		return x.WantAck
 	}
 	return false
-}
-
-func (x *Packet) GetPriority() uint32 {
-	if x != nil {
-		return x.Priority
-	}
-	return 0
 }
 
 func (x *Packet) GetRxRssi() int32 {
@@ -1342,7 +1376,6 @@ type Node struct {
 	Snr           float32                `protobuf:"fixed32,4,opt,name=snr,proto3" json:"snr,omitempty"`
 	LastHeard     uint32                 `protobuf:"fixed32,5,opt,name=last_heard,json=lastHeard,proto3" json:"last_heard,omitempty"`
 	Metrics       *Metrics               `protobuf:"bytes,6,opt,name=metrics,proto3" json:"metrics,omitempty"`
-	ViaMqtt       bool                   `protobuf:"varint,8,opt,name=via_mqtt,json=viaMqtt,proto3" json:"via_mqtt,omitempty"`
 	HopsAway      *uint32                `protobuf:"varint,9,opt,name=hops_away,json=hopsAway,proto3,oneof" json:"hops_away,omitempty"`
 	Favorite      bool                   `protobuf:"varint,10,opt,name=favorite,proto3" json:"favorite,omitempty"`
 	Ignored       bool                   `protobuf:"varint,11,opt,name=ignored,proto3" json:"ignored,omitempty"`
@@ -1423,13 +1456,6 @@ func (x *Node) GetMetrics() *Metrics {
 	return nil
 }
 
-func (x *Node) GetViaMqtt() bool {
-	if x != nil {
-		return x.ViaMqtt
-	}
-	return false
-}
-
 func (x *Node) GetHopsAway() uint32 {
 	if x != nil && x.HopsAway != nil {
 		return *x.HopsAway
@@ -1469,7 +1495,6 @@ type User struct {
 	Licensed      bool   `protobuf:"varint,6,opt,name=licensed,proto3" json:"licensed,omitempty"`
 	Role          uint32 `protobuf:"varint,7,opt,name=role,proto3" json:"role,omitempty"`
 	PublicKey     []byte `protobuf:"bytes,8,opt,name=public_key,json=publicKey,proto3" json:"public_key,omitempty"`
-	Unmessageable *bool  `protobuf:"varint,9,opt,name=unmessageable,proto3,oneof" json:"unmessageable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1553,25 +1578,14 @@ func (x *User) GetPublicKey() []byte {
 	return nil
 }
 
-func (x *User) GetUnmessageable() bool {
-	if x != nil && x.Unmessageable != nil {
-		return *x.Unmessageable
-	}
-	return false
-}
-
 // Config is one section of the radio's settings.
 type Config struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Section:
 	//
 	//	*Config_Device
-	//	*Config_Position
-	//	*Config_Power
 	//	*Config_Network
-	//	*Config_Display
 	//	*Config_Lora
-	//	*Config_Bluetooth
 	//	*Config_Security
 	Section       isConfig_Section `protobuf_oneof:"section"`
 	unknownFields protoimpl.UnknownFields
@@ -1615,28 +1629,10 @@ func (x *Config) GetSection() isConfig_Section {
 	return nil
 }
 
-func (x *Config) GetDevice() *Opaque {
+func (x *Config) GetDevice() *DeviceConfig {
 	if x != nil {
 		if x, ok := x.Section.(*Config_Device); ok {
 			return x.Device
-		}
-	}
-	return nil
-}
-
-func (x *Config) GetPosition() *Opaque {
-	if x != nil {
-		if x, ok := x.Section.(*Config_Position); ok {
-			return x.Position
-		}
-	}
-	return nil
-}
-
-func (x *Config) GetPower() *Opaque {
-	if x != nil {
-		if x, ok := x.Section.(*Config_Power); ok {
-			return x.Power
 		}
 	}
 	return nil
@@ -1651,28 +1647,10 @@ func (x *Config) GetNetwork() *NetworkConfig {
 	return nil
 }
 
-func (x *Config) GetDisplay() *Opaque {
-	if x != nil {
-		if x, ok := x.Section.(*Config_Display); ok {
-			return x.Display
-		}
-	}
-	return nil
-}
-
 func (x *Config) GetLora() *LoRaConfig {
 	if x != nil {
 		if x, ok := x.Section.(*Config_Lora); ok {
 			return x.Lora
-		}
-	}
-	return nil
-}
-
-func (x *Config) GetBluetooth() *Opaque {
-	if x != nil {
-		if x, ok := x.Section.(*Config_Bluetooth); ok {
-			return x.Bluetooth
 		}
 	}
 	return nil
@@ -1692,31 +1670,15 @@ type isConfig_Section interface {
 }
 
 type Config_Device struct {
-	Device *Opaque `protobuf:"bytes,1,opt,name=device,proto3,oneof"`
-}
-
-type Config_Position struct {
-	Position *Opaque `protobuf:"bytes,2,opt,name=position,proto3,oneof"`
-}
-
-type Config_Power struct {
-	Power *Opaque `protobuf:"bytes,3,opt,name=power,proto3,oneof"`
+	Device *DeviceConfig `protobuf:"bytes,1,opt,name=device,proto3,oneof"`
 }
 
 type Config_Network struct {
 	Network *NetworkConfig `protobuf:"bytes,4,opt,name=network,proto3,oneof"`
 }
 
-type Config_Display struct {
-	Display *Opaque `protobuf:"bytes,5,opt,name=display,proto3,oneof"`
-}
-
 type Config_Lora struct {
 	Lora *LoRaConfig `protobuf:"bytes,6,opt,name=lora,proto3,oneof"`
-}
-
-type Config_Bluetooth struct {
-	Bluetooth *Opaque `protobuf:"bytes,7,opt,name=bluetooth,proto3,oneof"`
 }
 
 type Config_Security struct {
@@ -1725,19 +1687,56 @@ type Config_Security struct {
 
 func (*Config_Device) isConfig_Section() {}
 
-func (*Config_Position) isConfig_Section() {}
-
-func (*Config_Power) isConfig_Section() {}
-
 func (*Config_Network) isConfig_Section() {}
-
-func (*Config_Display) isConfig_Section() {}
 
 func (*Config_Lora) isConfig_Section() {}
 
-func (*Config_Bluetooth) isConfig_Section() {}
-
 func (*Config_Security) isConfig_Section() {}
+
+// DeviceConfig holds the radio's role in the mesh.
+type DeviceConfig struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Role          Role                   `protobuf:"varint,1,opt,name=role,proto3,enum=radiodmgateway.wire.Role" json:"role,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeviceConfig) Reset() {
+	*x = DeviceConfig{}
+	mi := &file_wire_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeviceConfig) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeviceConfig) ProtoMessage() {}
+
+func (x *DeviceConfig) ProtoReflect() protoreflect.Message {
+	mi := &file_wire_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeviceConfig.ProtoReflect.Descriptor instead.
+func (*DeviceConfig) Descriptor() ([]byte, []int) {
+	return file_wire_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *DeviceConfig) GetRole() Role {
+	if x != nil {
+		return x.Role
+	}
+	return Role_ROLE_CLIENT
+}
 
 // NetworkConfig leaves out the Wi-Fi credentials.
 type NetworkConfig struct {
@@ -1750,7 +1749,7 @@ type NetworkConfig struct {
 
 func (x *NetworkConfig) Reset() {
 	*x = NetworkConfig{}
-	mi := &file_wire_proto_msgTypes[14]
+	mi := &file_wire_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1762,7 +1761,7 @@ func (x *NetworkConfig) String() string {
 func (*NetworkConfig) ProtoMessage() {}
 
 func (x *NetworkConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[14]
+	mi := &file_wire_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1775,7 +1774,7 @@ func (x *NetworkConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NetworkConfig.ProtoReflect.Descriptor instead.
 func (*NetworkConfig) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{14}
+	return file_wire_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *NetworkConfig) GetProtocols() uint32 {
@@ -1797,13 +1796,14 @@ type LoRaConfig struct {
 	HopLimit          uint32                 `protobuf:"varint,8,opt,name=hop_limit,json=hopLimit,proto3" json:"hop_limit,omitempty"`
 	TxEnabled         bool                   `protobuf:"varint,9,opt,name=tx_enabled,json=txEnabled,proto3" json:"tx_enabled,omitempty"`
 	OverrideDutyCycle bool                   `protobuf:"varint,12,opt,name=override_duty_cycle,json=overrideDutyCycle,proto3" json:"override_duty_cycle,omitempty"`
+	IgnoredNodes      []uint32               `protobuf:"varint,103,rep,packed,name=ignored_nodes,json=ignoredNodes,proto3" json:"ignored_nodes,omitempty"`
 	unknownFields     protoimpl.UnknownFields
 	sizeCache         protoimpl.SizeCache
 }
 
 func (x *LoRaConfig) Reset() {
 	*x = LoRaConfig{}
-	mi := &file_wire_proto_msgTypes[15]
+	mi := &file_wire_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1815,7 +1815,7 @@ func (x *LoRaConfig) String() string {
 func (*LoRaConfig) ProtoMessage() {}
 
 func (x *LoRaConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[15]
+	mi := &file_wire_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1828,7 +1828,7 @@ func (x *LoRaConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoRaConfig.ProtoReflect.Descriptor instead.
 func (*LoRaConfig) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{15}
+	return file_wire_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *LoRaConfig) GetUsePreset() bool {
@@ -1894,6 +1894,13 @@ func (x *LoRaConfig) GetOverrideDutyCycle() bool {
 	return false
 }
 
+func (x *LoRaConfig) GetIgnoredNodes() []uint32 {
+	if x != nil {
+		return x.IgnoredNodes
+	}
+	return nil
+}
+
 // SecurityConfig holds the radio's private key: never log or keep one.
 type SecurityConfig struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1907,7 +1914,7 @@ type SecurityConfig struct {
 
 func (x *SecurityConfig) Reset() {
 	*x = SecurityConfig{}
-	mi := &file_wire_proto_msgTypes[16]
+	mi := &file_wire_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1919,7 +1926,7 @@ func (x *SecurityConfig) String() string {
 func (*SecurityConfig) ProtoMessage() {}
 
 func (x *SecurityConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[16]
+	mi := &file_wire_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1932,7 +1939,7 @@ func (x *SecurityConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SecurityConfig.ProtoReflect.Descriptor instead.
 func (*SecurityConfig) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{16}
+	return file_wire_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *SecurityConfig) GetPublicKey() []byte {
@@ -1977,7 +1984,7 @@ type ModuleConfig struct {
 
 func (x *ModuleConfig) Reset() {
 	*x = ModuleConfig{}
-	mi := &file_wire_proto_msgTypes[17]
+	mi := &file_wire_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1989,7 +1996,7 @@ func (x *ModuleConfig) String() string {
 func (*ModuleConfig) ProtoMessage() {}
 
 func (x *ModuleConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[17]
+	mi := &file_wire_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2002,7 +2009,7 @@ func (x *ModuleConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ModuleConfig.ProtoReflect.Descriptor instead.
 func (*ModuleConfig) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{17}
+	return file_wire_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ModuleConfig) GetSection() isModuleConfig_Section {
@@ -2058,7 +2065,7 @@ type MQTTConfig struct {
 
 func (x *MQTTConfig) Reset() {
 	*x = MQTTConfig{}
-	mi := &file_wire_proto_msgTypes[18]
+	mi := &file_wire_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2070,7 +2077,7 @@ func (x *MQTTConfig) String() string {
 func (*MQTTConfig) ProtoMessage() {}
 
 func (x *MQTTConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[18]
+	mi := &file_wire_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2083,7 +2090,7 @@ func (x *MQTTConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MQTTConfig.ProtoReflect.Descriptor instead.
 func (*MQTTConfig) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{18}
+	return file_wire_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *MQTTConfig) GetEnabled() bool {
@@ -2118,7 +2125,7 @@ type StoreForwardConfig struct {
 
 func (x *StoreForwardConfig) Reset() {
 	*x = StoreForwardConfig{}
-	mi := &file_wire_proto_msgTypes[19]
+	mi := &file_wire_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2130,7 +2137,7 @@ func (x *StoreForwardConfig) String() string {
 func (*StoreForwardConfig) ProtoMessage() {}
 
 func (x *StoreForwardConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[19]
+	mi := &file_wire_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2143,7 +2150,7 @@ func (x *StoreForwardConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoreForwardConfig.ProtoReflect.Descriptor instead.
 func (*StoreForwardConfig) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{19}
+	return file_wire_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *StoreForwardConfig) GetEnabled() bool {
@@ -2173,7 +2180,7 @@ type Channel struct {
 
 func (x *Channel) Reset() {
 	*x = Channel{}
-	mi := &file_wire_proto_msgTypes[20]
+	mi := &file_wire_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2185,7 +2192,7 @@ func (x *Channel) String() string {
 func (*Channel) ProtoMessage() {}
 
 func (x *Channel) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[20]
+	mi := &file_wire_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2198,7 +2205,7 @@ func (x *Channel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Channel.ProtoReflect.Descriptor instead.
 func (*Channel) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{20}
+	return file_wire_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Channel) GetIndex() int32 {
@@ -2234,7 +2241,7 @@ type ChannelSettings struct {
 
 func (x *ChannelSettings) Reset() {
 	*x = ChannelSettings{}
-	mi := &file_wire_proto_msgTypes[21]
+	mi := &file_wire_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2246,7 +2253,7 @@ func (x *ChannelSettings) String() string {
 func (*ChannelSettings) ProtoMessage() {}
 
 func (x *ChannelSettings) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[21]
+	mi := &file_wire_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2259,7 +2266,7 @@ func (x *ChannelSettings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChannelSettings.ProtoReflect.Descriptor instead.
 func (*ChannelSettings) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{21}
+	return file_wire_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ChannelSettings) GetKey() []byte {
@@ -2290,7 +2297,6 @@ type Telemetry struct {
 	// Types that are valid to be assigned to Body:
 	//
 	//	*Telemetry_Metrics
-	//	*Telemetry_LocalStats
 	Body          isTelemetry_Body `protobuf_oneof:"body"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2298,7 +2304,7 @@ type Telemetry struct {
 
 func (x *Telemetry) Reset() {
 	*x = Telemetry{}
-	mi := &file_wire_proto_msgTypes[22]
+	mi := &file_wire_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2310,7 +2316,7 @@ func (x *Telemetry) String() string {
 func (*Telemetry) ProtoMessage() {}
 
 func (x *Telemetry) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[22]
+	mi := &file_wire_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2323,7 +2329,7 @@ func (x *Telemetry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Telemetry.ProtoReflect.Descriptor instead.
 func (*Telemetry) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{22}
+	return file_wire_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Telemetry) GetTime() uint32 {
@@ -2349,15 +2355,6 @@ func (x *Telemetry) GetMetrics() *Metrics {
 	return nil
 }
 
-func (x *Telemetry) GetLocalStats() *Opaque {
-	if x != nil {
-		if x, ok := x.Body.(*Telemetry_LocalStats); ok {
-			return x.LocalStats
-		}
-	}
-	return nil
-}
-
 type isTelemetry_Body interface {
 	isTelemetry_Body()
 }
@@ -2366,13 +2363,7 @@ type Telemetry_Metrics struct {
 	Metrics *Metrics `protobuf:"bytes,2,opt,name=metrics,proto3,oneof"`
 }
 
-type Telemetry_LocalStats struct {
-	LocalStats *Opaque `protobuf:"bytes,6,opt,name=local_stats,json=localStats,proto3,oneof"`
-}
-
 func (*Telemetry_Metrics) isTelemetry_Body() {}
-
-func (*Telemetry_LocalStats) isTelemetry_Body() {}
 
 // Metrics is a node's measure of itself.
 type Metrics struct {
@@ -2390,7 +2381,7 @@ type Metrics struct {
 
 func (x *Metrics) Reset() {
 	*x = Metrics{}
-	mi := &file_wire_proto_msgTypes[23]
+	mi := &file_wire_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2402,7 +2393,7 @@ func (x *Metrics) String() string {
 func (*Metrics) ProtoMessage() {}
 
 func (x *Metrics) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[23]
+	mi := &file_wire_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2415,7 +2406,7 @@ func (x *Metrics) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Metrics.ProtoReflect.Descriptor instead.
 func (*Metrics) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{23}
+	return file_wire_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Metrics) GetBattery() uint32 {
@@ -2458,15 +2449,13 @@ type Position struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Latitude      *int32                 `protobuf:"fixed32,1,opt,name=latitude,proto3,oneof" json:"latitude,omitempty"`
 	Longitude     *int32                 `protobuf:"fixed32,2,opt,name=longitude,proto3,oneof" json:"longitude,omitempty"`
-	Altitude      *int32                 `protobuf:"varint,3,opt,name=altitude,proto3,oneof" json:"altitude,omitempty"`
-	Time          uint32                 `protobuf:"fixed32,4,opt,name=time,proto3" json:"time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Position) Reset() {
 	*x = Position{}
-	mi := &file_wire_proto_msgTypes[24]
+	mi := &file_wire_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2478,7 +2467,7 @@ func (x *Position) String() string {
 func (*Position) ProtoMessage() {}
 
 func (x *Position) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[24]
+	mi := &file_wire_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2491,7 +2480,7 @@ func (x *Position) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Position.ProtoReflect.Descriptor instead.
 func (*Position) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{24}
+	return file_wire_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Position) GetLatitude() int32 {
@@ -2508,20 +2497,6 @@ func (x *Position) GetLongitude() int32 {
 	return 0
 }
 
-func (x *Position) GetAltitude() int32 {
-	if x != nil && x.Altitude != nil {
-		return *x.Altitude
-	}
-	return 0
-}
-
-func (x *Position) GetTime() uint32 {
-	if x != nil {
-		return x.Time
-	}
-	return 0
-}
-
 // Admin is the payload of PORT_ADMIN.
 type Admin struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2529,8 +2504,6 @@ type Admin struct {
 	//
 	//	*Admin_RemoveNode
 	//	*Admin_SetFavorite
-	//	*Admin_SetFixedPosition
-	//	*Admin_RemoveFixedPosition
 	//	*Admin_SetTime
 	//	*Admin_AddContact
 	//	*Admin_RebootSeconds
@@ -2541,7 +2514,7 @@ type Admin struct {
 
 func (x *Admin) Reset() {
 	*x = Admin{}
-	mi := &file_wire_proto_msgTypes[25]
+	mi := &file_wire_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2553,7 +2526,7 @@ func (x *Admin) String() string {
 func (*Admin) ProtoMessage() {}
 
 func (x *Admin) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[25]
+	mi := &file_wire_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2566,7 +2539,7 @@ func (x *Admin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Admin.ProtoReflect.Descriptor instead.
 func (*Admin) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{25}
+	return file_wire_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Admin) GetBody() isAdmin_Body {
@@ -2592,24 +2565,6 @@ func (x *Admin) GetSetFavorite() uint32 {
 		}
 	}
 	return 0
-}
-
-func (x *Admin) GetSetFixedPosition() *Position {
-	if x != nil {
-		if x, ok := x.Body.(*Admin_SetFixedPosition); ok {
-			return x.SetFixedPosition
-		}
-	}
-	return nil
-}
-
-func (x *Admin) GetRemoveFixedPosition() bool {
-	if x != nil {
-		if x, ok := x.Body.(*Admin_RemoveFixedPosition); ok {
-			return x.RemoveFixedPosition
-		}
-	}
-	return false
 }
 
 func (x *Admin) GetSetTime() uint32 {
@@ -2651,14 +2606,6 @@ type Admin_SetFavorite struct {
 	SetFavorite uint32 `protobuf:"varint,39,opt,name=set_favorite,json=setFavorite,proto3,oneof"`
 }
 
-type Admin_SetFixedPosition struct {
-	SetFixedPosition *Position `protobuf:"bytes,41,opt,name=set_fixed_position,json=setFixedPosition,proto3,oneof"`
-}
-
-type Admin_RemoveFixedPosition struct {
-	RemoveFixedPosition bool `protobuf:"varint,42,opt,name=remove_fixed_position,json=removeFixedPosition,proto3,oneof"`
-}
-
 type Admin_SetTime struct {
 	SetTime uint32 `protobuf:"fixed32,43,opt,name=set_time,json=setTime,proto3,oneof"`
 }
@@ -2675,10 +2622,6 @@ func (*Admin_RemoveNode) isAdmin_Body() {}
 
 func (*Admin_SetFavorite) isAdmin_Body() {}
 
-func (*Admin_SetFixedPosition) isAdmin_Body() {}
-
-func (*Admin_RemoveFixedPosition) isAdmin_Body() {}
-
 func (*Admin_SetTime) isAdmin_Body() {}
 
 func (*Admin_AddContact) isAdmin_Body() {}
@@ -2690,7 +2633,6 @@ type Contact struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Number        uint32                 `protobuf:"varint,1,opt,name=number,proto3" json:"number,omitempty"`
 	User          *User                  `protobuf:"bytes,2,opt,name=user,proto3" json:"user,omitempty"`
-	Ignore        bool                   `protobuf:"varint,3,opt,name=ignore,proto3" json:"ignore,omitempty"`
 	Verified      bool                   `protobuf:"varint,4,opt,name=verified,proto3" json:"verified,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2698,7 +2640,7 @@ type Contact struct {
 
 func (x *Contact) Reset() {
 	*x = Contact{}
-	mi := &file_wire_proto_msgTypes[26]
+	mi := &file_wire_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2710,7 +2652,7 @@ func (x *Contact) String() string {
 func (*Contact) ProtoMessage() {}
 
 func (x *Contact) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[26]
+	mi := &file_wire_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2723,7 +2665,7 @@ func (x *Contact) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Contact.ProtoReflect.Descriptor instead.
 func (*Contact) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{26}
+	return file_wire_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Contact) GetNumber() uint32 {
@@ -2738,13 +2680,6 @@ func (x *Contact) GetUser() *User {
 		return x.User
 	}
 	return nil
-}
-
-func (x *Contact) GetIgnore() bool {
-	if x != nil {
-		return x.Ignore
-	}
-	return false
 }
 
 func (x *Contact) GetVerified() bool {
@@ -2770,9 +2705,8 @@ const file_wire_proto_rawDesc = "" +
 	"\theartbeat\x18\a \x01(\v2\x1e.radiodmgateway.wire.HeartbeatH\x00R\theartbeatB\x06\n" +
 	"\x04body\"!\n" +
 	"\tHeartbeat\x12\x14\n" +
-	"\x05nonce\x18\x01 \x01(\rR\x05nonce\"\xd7\x06\n" +
-	"\tFromRadio\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\rR\x02id\x125\n" +
+	"\x05nonce\x18\x01 \x01(\rR\x05nonce\"\xc7\x06\n" +
+	"\tFromRadio\x125\n" +
 	"\x06packet\x18\x02 \x01(\v2\x1b.radiodmgateway.wire.PacketH\x00R\x06packet\x12;\n" +
 	"\bidentity\x18\x03 \x01(\v2\x1d.radiodmgateway.wire.IdentityH\x00R\bidentity\x12/\n" +
 	"\x04node\x18\x04 \x01(\v2\x19.radiodmgateway.wire.NodeH\x00R\x04node\x125\n" +
@@ -2790,7 +2724,7 @@ const file_wire_proto_rawDesc = "" +
 	"\fnotification\x18\x10 \x01(\v2!.radiodmgateway.wire.NotificationH\x00R\fnotification\x12B\n" +
 	"\rscreen_config\x18\x11 \x01(\v2\x1b.radiodmgateway.wire.OpaqueH\x00R\fscreenConfigB\x06\n" +
 	"\x04body\"\b\n" +
-	"\x06Opaque\"\xc6\x04\n" +
+	"\x06Opaque\"\xaa\x04\n" +
 	"\x06Packet\x12\x12\n" +
 	"\x04from\x18\x01 \x01(\aR\x04from\x12\x0e\n" +
 	"\x02to\x18\x02 \x01(\aR\x02to\x12\x18\n" +
@@ -2802,8 +2736,7 @@ const file_wire_proto_rawDesc = "" +
 	"\x06rx_snr\x18\b \x01(\x02R\x05rxSnr\x12\x1b\n" +
 	"\thop_limit\x18\t \x01(\rR\bhopLimit\x12\x19\n" +
 	"\bwant_ack\x18\n" +
-	" \x01(\bR\awantAck\x12\x1a\n" +
-	"\bpriority\x18\v \x01(\rR\bpriority\x12\x17\n" +
+	" \x01(\bR\awantAck\x12\x17\n" +
 	"\arx_rssi\x18\f \x01(\x05R\x06rxRssi\x12\x19\n" +
 	"\bvia_mqtt\x18\x0e \x01(\bR\aviaMqtt\x12\x1b\n" +
 	"\thop_start\x18\x0f \x01(\rR\bhopStart\x12\x1d\n" +
@@ -2848,7 +2781,7 @@ const file_wire_proto_rawDesc = "" +
 	"\bMetadata\x12\x1a\n" +
 	"\bfirmware\x18\x01 \x01(\fR\bfirmware\x12\x1a\n" +
 	"\bhardware\x18\t \x01(\rR\bhardware\x12\x17\n" +
-	"\ahas_pki\x18\v \x01(\bR\x06hasPki\"\x8e\x03\n" +
+	"\ahas_pki\x18\v \x01(\bR\x06hasPki\"\xf3\x02\n" +
 	"\x04Node\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\rR\x06number\x12-\n" +
 	"\x04user\x18\x02 \x01(\v2\x19.radiodmgateway.wire.UserR\x04user\x129\n" +
@@ -2856,15 +2789,14 @@ const file_wire_proto_rawDesc = "" +
 	"\x03snr\x18\x04 \x01(\x02R\x03snr\x12\x1d\n" +
 	"\n" +
 	"last_heard\x18\x05 \x01(\aR\tlastHeard\x126\n" +
-	"\ametrics\x18\x06 \x01(\v2\x1c.radiodmgateway.wire.MetricsR\ametrics\x12\x19\n" +
-	"\bvia_mqtt\x18\b \x01(\bR\aviaMqtt\x12 \n" +
+	"\ametrics\x18\x06 \x01(\v2\x1c.radiodmgateway.wire.MetricsR\ametrics\x12 \n" +
 	"\thops_away\x18\t \x01(\rH\x00R\bhopsAway\x88\x01\x01\x12\x1a\n" +
 	"\bfavorite\x18\n" +
 	" \x01(\bR\bfavorite\x12\x18\n" +
 	"\aignored\x18\v \x01(\bR\aignored\x12\x1a\n" +
 	"\bverified\x18\f \x01(\bR\bverifiedB\f\n" +
 	"\n" +
-	"_hops_away\"\xfa\x01\n" +
+	"_hops_away\"\xbd\x01\n" +
 	"\x04User\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\fR\x02id\x12\x1b\n" +
 	"\tlong_name\x18\x02 \x01(\fR\blongName\x12\x1d\n" +
@@ -2874,22 +2806,18 @@ const file_wire_proto_rawDesc = "" +
 	"\blicensed\x18\x06 \x01(\bR\blicensed\x12\x12\n" +
 	"\x04role\x18\a \x01(\rR\x04role\x12\x1d\n" +
 	"\n" +
-	"public_key\x18\b \x01(\fR\tpublicKey\x12)\n" +
-	"\runmessageable\x18\t \x01(\bH\x00R\runmessageable\x88\x01\x01B\x10\n" +
-	"\x0e_unmessageable\"\xea\x03\n" +
-	"\x06Config\x125\n" +
-	"\x06device\x18\x01 \x01(\v2\x1b.radiodmgateway.wire.OpaqueH\x00R\x06device\x129\n" +
-	"\bposition\x18\x02 \x01(\v2\x1b.radiodmgateway.wire.OpaqueH\x00R\bposition\x123\n" +
-	"\x05power\x18\x03 \x01(\v2\x1b.radiodmgateway.wire.OpaqueH\x00R\x05power\x12>\n" +
-	"\anetwork\x18\x04 \x01(\v2\".radiodmgateway.wire.NetworkConfigH\x00R\anetwork\x127\n" +
-	"\adisplay\x18\x05 \x01(\v2\x1b.radiodmgateway.wire.OpaqueH\x00R\adisplay\x125\n" +
-	"\x04lora\x18\x06 \x01(\v2\x1f.radiodmgateway.wire.LoRaConfigH\x00R\x04lora\x12;\n" +
-	"\tbluetooth\x18\a \x01(\v2\x1b.radiodmgateway.wire.OpaqueH\x00R\tbluetooth\x12A\n" +
+	"public_key\x18\b \x01(\fR\tpublicKey\"\x8a\x02\n" +
+	"\x06Config\x12;\n" +
+	"\x06device\x18\x01 \x01(\v2!.radiodmgateway.wire.DeviceConfigH\x00R\x06device\x12>\n" +
+	"\anetwork\x18\x04 \x01(\v2\".radiodmgateway.wire.NetworkConfigH\x00R\anetwork\x125\n" +
+	"\x04lora\x18\x06 \x01(\v2\x1f.radiodmgateway.wire.LoRaConfigH\x00R\x04lora\x12A\n" +
 	"\bsecurity\x18\b \x01(\v2#.radiodmgateway.wire.SecurityConfigH\x00R\bsecurityB\t\n" +
-	"\asection\"-\n" +
+	"\asection\"=\n" +
+	"\fDeviceConfig\x12-\n" +
+	"\x04role\x18\x01 \x01(\x0e2\x19.radiodmgateway.wire.RoleR\x04role\"-\n" +
 	"\rNetworkConfig\x12\x1c\n" +
 	"\tprotocols\x18\n" +
-	" \x01(\rR\tprotocols\"\xab\x02\n" +
+	" \x01(\rR\tprotocols\"\xd0\x02\n" +
 	"\n" +
 	"LoRaConfig\x12\x1d\n" +
 	"\n" +
@@ -2903,7 +2831,8 @@ const file_wire_proto_rawDesc = "" +
 	"\thop_limit\x18\b \x01(\rR\bhopLimit\x12\x1d\n" +
 	"\n" +
 	"tx_enabled\x18\t \x01(\bR\ttxEnabled\x12.\n" +
-	"\x13override_duty_cycle\x18\f \x01(\bR\x11overrideDutyCycle\"\x91\x01\n" +
+	"\x13override_duty_cycle\x18\f \x01(\bR\x11overrideDutyCycle\x12#\n" +
+	"\rignored_nodes\x18g \x03(\rR\fignoredNodes\"\x91\x01\n" +
 	"\x0eSecurityConfig\x12\x1d\n" +
 	"\n" +
 	"public_key\x18\x01 \x01(\fR\tpublicKey\x12\x1f\n" +
@@ -2930,12 +2859,10 @@ const file_wire_proto_rawDesc = "" +
 	"\x0fChannelSettings\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\fR\x03key\x12\x12\n" +
 	"\x04name\x18\x03 \x01(\fR\x04name\x12%\n" +
-	"\x0euplink_enabled\x18\x05 \x01(\bR\ruplinkEnabled\"\xa1\x01\n" +
+	"\x0euplink_enabled\x18\x05 \x01(\bR\ruplinkEnabled\"a\n" +
 	"\tTelemetry\x12\x12\n" +
 	"\x04time\x18\x01 \x01(\aR\x04time\x128\n" +
-	"\ametrics\x18\x02 \x01(\v2\x1c.radiodmgateway.wire.MetricsH\x00R\ametrics\x12>\n" +
-	"\vlocal_stats\x18\x06 \x01(\v2\x1b.radiodmgateway.wire.OpaqueH\x00R\n" +
-	"localStatsB\x06\n" +
+	"\ametrics\x18\x02 \x01(\v2\x1c.radiodmgateway.wire.MetricsH\x00R\ametricsB\x06\n" +
 	"\x04body\"\x84\x02\n" +
 	"\aMetrics\x12\x1d\n" +
 	"\abattery\x18\x01 \x01(\rH\x00R\abattery\x88\x01\x01\x12\x1d\n" +
@@ -2949,37 +2876,31 @@ const file_wire_proto_rawDesc = "" +
 	"\b_voltageB\x0f\n" +
 	"\r_channel_busyB\v\n" +
 	"\t_air_usedB\x11\n" +
-	"\x0f_uptime_seconds\"\xab\x01\n" +
+	"\x0f_uptime_seconds\"i\n" +
 	"\bPosition\x12\x1f\n" +
 	"\blatitude\x18\x01 \x01(\x0fH\x00R\blatitude\x88\x01\x01\x12!\n" +
-	"\tlongitude\x18\x02 \x01(\x0fH\x01R\tlongitude\x88\x01\x01\x12\x1f\n" +
-	"\baltitude\x18\x03 \x01(\x05H\x02R\baltitude\x88\x01\x01\x12\x12\n" +
-	"\x04time\x18\x04 \x01(\aR\x04timeB\v\n" +
+	"\tlongitude\x18\x02 \x01(\x0fH\x01R\tlongitude\x88\x01\x01B\v\n" +
 	"\t_latitudeB\f\n" +
 	"\n" +
-	"_longitudeB\v\n" +
-	"\t_altitude\"\xe3\x02\n" +
+	"_longitude\"\xde\x01\n" +
 	"\x05Admin\x12!\n" +
 	"\vremove_node\x18& \x01(\rH\x00R\n" +
 	"removeNode\x12#\n" +
-	"\fset_favorite\x18' \x01(\rH\x00R\vsetFavorite\x12M\n" +
-	"\x12set_fixed_position\x18) \x01(\v2\x1d.radiodmgateway.wire.PositionH\x00R\x10setFixedPosition\x124\n" +
-	"\x15remove_fixed_position\x18* \x01(\bH\x00R\x13removeFixedPosition\x12\x1b\n" +
+	"\fset_favorite\x18' \x01(\rH\x00R\vsetFavorite\x12\x1b\n" +
 	"\bset_time\x18+ \x01(\aH\x00R\asetTime\x12?\n" +
 	"\vadd_contact\x18B \x01(\v2\x1c.radiodmgateway.wire.ContactH\x00R\n" +
 	"addContact\x12'\n" +
 	"\x0ereboot_seconds\x18a \x01(\x05H\x00R\rrebootSecondsB\x06\n" +
-	"\x04body\"\x84\x01\n" +
+	"\x04body\"l\n" +
 	"\aContact\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\rR\x06number\x12-\n" +
-	"\x04user\x18\x02 \x01(\v2\x19.radiodmgateway.wire.UserR\x04user\x12\x16\n" +
-	"\x06ignore\x18\x03 \x01(\bR\x06ignore\x12\x1a\n" +
+	"\x04user\x18\x02 \x01(\v2\x19.radiodmgateway.wire.UserR\x04user\x12\x1a\n" +
 	"\bverified\x18\x04 \x01(\bR\bverified*^\n" +
 	"\tTransport\x12\x16\n" +
 	"\x12TRANSPORT_INTERNAL\x10\x00\x12\x12\n" +
 	"\x0eTRANSPORT_LORA\x10\x01\x12\x12\n" +
 	"\x0eTRANSPORT_MQTT\x10\x05\x12\x11\n" +
-	"\rTRANSPORT_UDP\x10\x06*\xdd\x01\n" +
+	"\rTRANSPORT_UDP\x10\x06*\xca\x01\n" +
 	"\x04Port\x12\x10\n" +
 	"\fPORT_UNKNOWN\x10\x00\x12\r\n" +
 	"\tPORT_TEXT\x10\x01\x12\x11\n" +
@@ -2991,8 +2912,7 @@ const file_wire_proto_rawDesc = "" +
 	"\x14PORT_COMPRESSED_TEXT\x10\a\x12\x16\n" +
 	"\x12PORT_STORE_FORWARD\x10A\x12\x12\n" +
 	"\x0ePORT_TELEMETRY\x10C\x12\x13\n" +
-	"\x0fPORT_TRACEROUTE\x10F\x12\x11\n" +
-	"\fPORT_PRIVATE\x10\x80\x02*\xfd\x01\n" +
+	"\x0fPORT_TRACEROUTE\x10F*\xfd\x01\n" +
 	"\x06Reason\x12\x0f\n" +
 	"\vREASON_NONE\x10\x00\x12\x15\n" +
 	"\x11REASON_UNANSWERED\x10\x05\x12\x18\n" +
@@ -3003,7 +2923,12 @@ const file_wire_proto_rawDesc = "" +
 	"\x13REASON_KEY_MISMATCH\x10\"\x12\x1d\n" +
 	"\x19REASON_SENDER_KEY_UNKNOWN\x10#\x12\x13\n" +
 	"\x0fREASON_TOO_SOON\x10&\x12 \n" +
-	"\x1cREASON_RECIPIENT_KEY_UNKNOWN\x10'B\"Z radio-dm-gateway/meshtastic/wireb\x06proto3"
+	"\x1cREASON_RECIPIENT_KEY_UNKNOWN\x10'*T\n" +
+	"\x04Role\x12\x0f\n" +
+	"\vROLE_CLIENT\x10\x00\x12\x0f\n" +
+	"\vROLE_ROUTER\x10\x02\x12\x14\n" +
+	"\x10ROLE_ROUTER_LATE\x10\v\x12\x14\n" +
+	"\x10ROLE_CLIENT_BASE\x10\fB\"Z radio-dm-gateway/meshtastic/wireb\x06proto3"
 
 var (
 	file_wire_proto_rawDescOnce sync.Once
@@ -3017,84 +2942,81 @@ func file_wire_proto_rawDescGZIP() []byte {
 	return file_wire_proto_rawDescData
 }
 
-var file_wire_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
+var file_wire_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
+var file_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
 var file_wire_proto_goTypes = []any{
 	(Transport)(0),             // 0: radiodmgateway.wire.Transport
 	(Port)(0),                  // 1: radiodmgateway.wire.Port
 	(Reason)(0),                // 2: radiodmgateway.wire.Reason
-	(*ToRadio)(nil),            // 3: radiodmgateway.wire.ToRadio
-	(*Heartbeat)(nil),          // 4: radiodmgateway.wire.Heartbeat
-	(*FromRadio)(nil),          // 5: radiodmgateway.wire.FromRadio
-	(*Opaque)(nil),             // 6: radiodmgateway.wire.Opaque
-	(*Packet)(nil),             // 7: radiodmgateway.wire.Packet
-	(*Data)(nil),               // 8: radiodmgateway.wire.Data
-	(*Routing)(nil),            // 9: radiodmgateway.wire.Routing
-	(*QueueStatus)(nil),        // 10: radiodmgateway.wire.QueueStatus
-	(*Notification)(nil),       // 11: radiodmgateway.wire.Notification
-	(*Identity)(nil),           // 12: radiodmgateway.wire.Identity
-	(*Metadata)(nil),           // 13: radiodmgateway.wire.Metadata
-	(*Node)(nil),               // 14: radiodmgateway.wire.Node
-	(*User)(nil),               // 15: radiodmgateway.wire.User
-	(*Config)(nil),             // 16: radiodmgateway.wire.Config
-	(*NetworkConfig)(nil),      // 17: radiodmgateway.wire.NetworkConfig
-	(*LoRaConfig)(nil),         // 18: radiodmgateway.wire.LoRaConfig
-	(*SecurityConfig)(nil),     // 19: radiodmgateway.wire.SecurityConfig
-	(*ModuleConfig)(nil),       // 20: radiodmgateway.wire.ModuleConfig
-	(*MQTTConfig)(nil),         // 21: radiodmgateway.wire.MQTTConfig
-	(*StoreForwardConfig)(nil), // 22: radiodmgateway.wire.StoreForwardConfig
-	(*Channel)(nil),            // 23: radiodmgateway.wire.Channel
-	(*ChannelSettings)(nil),    // 24: radiodmgateway.wire.ChannelSettings
-	(*Telemetry)(nil),          // 25: radiodmgateway.wire.Telemetry
-	(*Metrics)(nil),            // 26: radiodmgateway.wire.Metrics
-	(*Position)(nil),           // 27: radiodmgateway.wire.Position
-	(*Admin)(nil),              // 28: radiodmgateway.wire.Admin
-	(*Contact)(nil),            // 29: radiodmgateway.wire.Contact
+	(Role)(0),                  // 3: radiodmgateway.wire.Role
+	(*ToRadio)(nil),            // 4: radiodmgateway.wire.ToRadio
+	(*Heartbeat)(nil),          // 5: radiodmgateway.wire.Heartbeat
+	(*FromRadio)(nil),          // 6: radiodmgateway.wire.FromRadio
+	(*Opaque)(nil),             // 7: radiodmgateway.wire.Opaque
+	(*Packet)(nil),             // 8: radiodmgateway.wire.Packet
+	(*Data)(nil),               // 9: radiodmgateway.wire.Data
+	(*Routing)(nil),            // 10: radiodmgateway.wire.Routing
+	(*QueueStatus)(nil),        // 11: radiodmgateway.wire.QueueStatus
+	(*Notification)(nil),       // 12: radiodmgateway.wire.Notification
+	(*Identity)(nil),           // 13: radiodmgateway.wire.Identity
+	(*Metadata)(nil),           // 14: radiodmgateway.wire.Metadata
+	(*Node)(nil),               // 15: radiodmgateway.wire.Node
+	(*User)(nil),               // 16: radiodmgateway.wire.User
+	(*Config)(nil),             // 17: radiodmgateway.wire.Config
+	(*DeviceConfig)(nil),       // 18: radiodmgateway.wire.DeviceConfig
+	(*NetworkConfig)(nil),      // 19: radiodmgateway.wire.NetworkConfig
+	(*LoRaConfig)(nil),         // 20: radiodmgateway.wire.LoRaConfig
+	(*SecurityConfig)(nil),     // 21: radiodmgateway.wire.SecurityConfig
+	(*ModuleConfig)(nil),       // 22: radiodmgateway.wire.ModuleConfig
+	(*MQTTConfig)(nil),         // 23: radiodmgateway.wire.MQTTConfig
+	(*StoreForwardConfig)(nil), // 24: radiodmgateway.wire.StoreForwardConfig
+	(*Channel)(nil),            // 25: radiodmgateway.wire.Channel
+	(*ChannelSettings)(nil),    // 26: radiodmgateway.wire.ChannelSettings
+	(*Telemetry)(nil),          // 27: radiodmgateway.wire.Telemetry
+	(*Metrics)(nil),            // 28: radiodmgateway.wire.Metrics
+	(*Position)(nil),           // 29: radiodmgateway.wire.Position
+	(*Admin)(nil),              // 30: radiodmgateway.wire.Admin
+	(*Contact)(nil),            // 31: radiodmgateway.wire.Contact
 }
 var file_wire_proto_depIdxs = []int32{
-	7,  // 0: radiodmgateway.wire.ToRadio.packet:type_name -> radiodmgateway.wire.Packet
-	4,  // 1: radiodmgateway.wire.ToRadio.heartbeat:type_name -> radiodmgateway.wire.Heartbeat
-	7,  // 2: radiodmgateway.wire.FromRadio.packet:type_name -> radiodmgateway.wire.Packet
-	12, // 3: radiodmgateway.wire.FromRadio.identity:type_name -> radiodmgateway.wire.Identity
-	14, // 4: radiodmgateway.wire.FromRadio.node:type_name -> radiodmgateway.wire.Node
-	16, // 5: radiodmgateway.wire.FromRadio.config:type_name -> radiodmgateway.wire.Config
-	6,  // 6: radiodmgateway.wire.FromRadio.log_record:type_name -> radiodmgateway.wire.Opaque
-	20, // 7: radiodmgateway.wire.FromRadio.module_config:type_name -> radiodmgateway.wire.ModuleConfig
-	23, // 8: radiodmgateway.wire.FromRadio.channel:type_name -> radiodmgateway.wire.Channel
-	10, // 9: radiodmgateway.wire.FromRadio.queue_status:type_name -> radiodmgateway.wire.QueueStatus
-	13, // 10: radiodmgateway.wire.FromRadio.metadata:type_name -> radiodmgateway.wire.Metadata
-	6,  // 11: radiodmgateway.wire.FromRadio.file_info:type_name -> radiodmgateway.wire.Opaque
-	11, // 12: radiodmgateway.wire.FromRadio.notification:type_name -> radiodmgateway.wire.Notification
-	6,  // 13: radiodmgateway.wire.FromRadio.screen_config:type_name -> radiodmgateway.wire.Opaque
-	8,  // 14: radiodmgateway.wire.Packet.decoded:type_name -> radiodmgateway.wire.Data
+	8,  // 0: radiodmgateway.wire.ToRadio.packet:type_name -> radiodmgateway.wire.Packet
+	5,  // 1: radiodmgateway.wire.ToRadio.heartbeat:type_name -> radiodmgateway.wire.Heartbeat
+	8,  // 2: radiodmgateway.wire.FromRadio.packet:type_name -> radiodmgateway.wire.Packet
+	13, // 3: radiodmgateway.wire.FromRadio.identity:type_name -> radiodmgateway.wire.Identity
+	15, // 4: radiodmgateway.wire.FromRadio.node:type_name -> radiodmgateway.wire.Node
+	17, // 5: radiodmgateway.wire.FromRadio.config:type_name -> radiodmgateway.wire.Config
+	7,  // 6: radiodmgateway.wire.FromRadio.log_record:type_name -> radiodmgateway.wire.Opaque
+	22, // 7: radiodmgateway.wire.FromRadio.module_config:type_name -> radiodmgateway.wire.ModuleConfig
+	25, // 8: radiodmgateway.wire.FromRadio.channel:type_name -> radiodmgateway.wire.Channel
+	11, // 9: radiodmgateway.wire.FromRadio.queue_status:type_name -> radiodmgateway.wire.QueueStatus
+	14, // 10: radiodmgateway.wire.FromRadio.metadata:type_name -> radiodmgateway.wire.Metadata
+	7,  // 11: radiodmgateway.wire.FromRadio.file_info:type_name -> radiodmgateway.wire.Opaque
+	12, // 12: radiodmgateway.wire.FromRadio.notification:type_name -> radiodmgateway.wire.Notification
+	7,  // 13: radiodmgateway.wire.FromRadio.screen_config:type_name -> radiodmgateway.wire.Opaque
+	9,  // 14: radiodmgateway.wire.Packet.decoded:type_name -> radiodmgateway.wire.Data
 	0,  // 15: radiodmgateway.wire.Packet.transport:type_name -> radiodmgateway.wire.Transport
 	1,  // 16: radiodmgateway.wire.Data.port:type_name -> radiodmgateway.wire.Port
 	2,  // 17: radiodmgateway.wire.Routing.reason:type_name -> radiodmgateway.wire.Reason
 	2,  // 18: radiodmgateway.wire.QueueStatus.result:type_name -> radiodmgateway.wire.Reason
-	15, // 19: radiodmgateway.wire.Node.user:type_name -> radiodmgateway.wire.User
-	27, // 20: radiodmgateway.wire.Node.position:type_name -> radiodmgateway.wire.Position
-	26, // 21: radiodmgateway.wire.Node.metrics:type_name -> radiodmgateway.wire.Metrics
-	6,  // 22: radiodmgateway.wire.Config.device:type_name -> radiodmgateway.wire.Opaque
-	6,  // 23: radiodmgateway.wire.Config.position:type_name -> radiodmgateway.wire.Opaque
-	6,  // 24: radiodmgateway.wire.Config.power:type_name -> radiodmgateway.wire.Opaque
-	17, // 25: radiodmgateway.wire.Config.network:type_name -> radiodmgateway.wire.NetworkConfig
-	6,  // 26: radiodmgateway.wire.Config.display:type_name -> radiodmgateway.wire.Opaque
-	18, // 27: radiodmgateway.wire.Config.lora:type_name -> radiodmgateway.wire.LoRaConfig
-	6,  // 28: radiodmgateway.wire.Config.bluetooth:type_name -> radiodmgateway.wire.Opaque
-	19, // 29: radiodmgateway.wire.Config.security:type_name -> radiodmgateway.wire.SecurityConfig
-	21, // 30: radiodmgateway.wire.ModuleConfig.mqtt:type_name -> radiodmgateway.wire.MQTTConfig
-	22, // 31: radiodmgateway.wire.ModuleConfig.store_forward:type_name -> radiodmgateway.wire.StoreForwardConfig
-	24, // 32: radiodmgateway.wire.Channel.settings:type_name -> radiodmgateway.wire.ChannelSettings
-	26, // 33: radiodmgateway.wire.Telemetry.metrics:type_name -> radiodmgateway.wire.Metrics
-	6,  // 34: radiodmgateway.wire.Telemetry.local_stats:type_name -> radiodmgateway.wire.Opaque
-	27, // 35: radiodmgateway.wire.Admin.set_fixed_position:type_name -> radiodmgateway.wire.Position
-	29, // 36: radiodmgateway.wire.Admin.add_contact:type_name -> radiodmgateway.wire.Contact
-	15, // 37: radiodmgateway.wire.Contact.user:type_name -> radiodmgateway.wire.User
-	38, // [38:38] is the sub-list for method output_type
-	38, // [38:38] is the sub-list for method input_type
-	38, // [38:38] is the sub-list for extension type_name
-	38, // [38:38] is the sub-list for extension extendee
-	0,  // [0:38] is the sub-list for field type_name
+	16, // 19: radiodmgateway.wire.Node.user:type_name -> radiodmgateway.wire.User
+	29, // 20: radiodmgateway.wire.Node.position:type_name -> radiodmgateway.wire.Position
+	28, // 21: radiodmgateway.wire.Node.metrics:type_name -> radiodmgateway.wire.Metrics
+	18, // 22: radiodmgateway.wire.Config.device:type_name -> radiodmgateway.wire.DeviceConfig
+	19, // 23: radiodmgateway.wire.Config.network:type_name -> radiodmgateway.wire.NetworkConfig
+	20, // 24: radiodmgateway.wire.Config.lora:type_name -> radiodmgateway.wire.LoRaConfig
+	21, // 25: radiodmgateway.wire.Config.security:type_name -> radiodmgateway.wire.SecurityConfig
+	3,  // 26: radiodmgateway.wire.DeviceConfig.role:type_name -> radiodmgateway.wire.Role
+	23, // 27: radiodmgateway.wire.ModuleConfig.mqtt:type_name -> radiodmgateway.wire.MQTTConfig
+	24, // 28: radiodmgateway.wire.ModuleConfig.store_forward:type_name -> radiodmgateway.wire.StoreForwardConfig
+	26, // 29: radiodmgateway.wire.Channel.settings:type_name -> radiodmgateway.wire.ChannelSettings
+	28, // 30: radiodmgateway.wire.Telemetry.metrics:type_name -> radiodmgateway.wire.Metrics
+	31, // 31: radiodmgateway.wire.Admin.add_contact:type_name -> radiodmgateway.wire.Contact
+	16, // 32: radiodmgateway.wire.Contact.user:type_name -> radiodmgateway.wire.User
+	33, // [33:33] is the sub-list for method output_type
+	33, // [33:33] is the sub-list for method input_type
+	33, // [33:33] is the sub-list for extension type_name
+	33, // [33:33] is the sub-list for extension extendee
+	0,  // [0:33] is the sub-list for field type_name
 }
 
 func init() { file_wire_proto_init() }
@@ -3132,32 +3054,24 @@ func file_wire_proto_init() {
 	file_wire_proto_msgTypes[6].OneofWrappers = []any{}
 	file_wire_proto_msgTypes[8].OneofWrappers = []any{}
 	file_wire_proto_msgTypes[11].OneofWrappers = []any{}
-	file_wire_proto_msgTypes[12].OneofWrappers = []any{}
 	file_wire_proto_msgTypes[13].OneofWrappers = []any{
 		(*Config_Device)(nil),
-		(*Config_Position)(nil),
-		(*Config_Power)(nil),
 		(*Config_Network)(nil),
-		(*Config_Display)(nil),
 		(*Config_Lora)(nil),
-		(*Config_Bluetooth)(nil),
 		(*Config_Security)(nil),
 	}
-	file_wire_proto_msgTypes[17].OneofWrappers = []any{
+	file_wire_proto_msgTypes[18].OneofWrappers = []any{
 		(*ModuleConfig_Mqtt)(nil),
 		(*ModuleConfig_StoreForward)(nil),
 	}
-	file_wire_proto_msgTypes[22].OneofWrappers = []any{
+	file_wire_proto_msgTypes[23].OneofWrappers = []any{
 		(*Telemetry_Metrics)(nil),
-		(*Telemetry_LocalStats)(nil),
 	}
-	file_wire_proto_msgTypes[23].OneofWrappers = []any{}
 	file_wire_proto_msgTypes[24].OneofWrappers = []any{}
-	file_wire_proto_msgTypes[25].OneofWrappers = []any{
+	file_wire_proto_msgTypes[25].OneofWrappers = []any{}
+	file_wire_proto_msgTypes[26].OneofWrappers = []any{
 		(*Admin_RemoveNode)(nil),
 		(*Admin_SetFavorite)(nil),
-		(*Admin_SetFixedPosition)(nil),
-		(*Admin_RemoveFixedPosition)(nil),
 		(*Admin_SetTime)(nil),
 		(*Admin_AddContact)(nil),
 		(*Admin_RebootSeconds)(nil),
@@ -3167,8 +3081,8 @@ func file_wire_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_wire_proto_rawDesc), len(file_wire_proto_rawDesc)),
-			NumEnums:      3,
-			NumMessages:   27,
+			NumEnums:      4,
+			NumMessages:   28,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1,0 +1,73 @@
+package wire
+
+import (
+	"cmp"
+	"slices"
+
+	"google.golang.org/protobuf/encoding/protowire"
+)
+
+const (
+	packetField protowire.Number = 2
+	// proofField is pki_encrypted. A packet has only numbers after it.
+	proofField protowire.Number = 17
+)
+
+// field is one field of an encoded message, tag included.
+type field struct {
+	number protowire.Number
+	kind   protowire.Type
+	raw    []byte
+}
+
+// split returns the fields of message, or none if it does not parse.
+func split(message []byte) []field {
+	fields := make([]field, 0, 24)
+	for len(message) > 0 {
+		number, kind, size := protowire.ConsumeField(message)
+		if size < 0 {
+			return nil
+		}
+		fields, message = append(fields, field{number, kind, message[:size]}), message[size:]
+	}
+	return fields
+}
+
+// packet is the message inside a field that holds a packet, and otherwise nil.
+func (f field) packet() []byte {
+	if f.number != packetField || f.kind != protowire.BytesType {
+		return nil
+	}
+	content, _ := protowire.ConsumeBytes(f.raw[1:])
+	return content
+}
+
+// isOrderly reports whether any packet in body is laid out as a radio does it:
+// last, each field once and by rising number. A payload that lost bytes have
+// promoted to fields breaks this, as the rest of its true packet follows it.
+func isOrderly(body []byte) bool {
+	outer := split(body)
+	at := slices.IndexFunc(outer, func(f field) bool { return f.number == packetField })
+	if at < 0 {
+		return true
+	}
+	fields := split(outer[at].packet())
+	for i, f := range fields {
+		if i > 0 && f.number <= fields[i-1].number || f.number > proofField && f.kind == protowire.BytesType {
+			return false
+		}
+	}
+	return at == len(outer)-1 && len(fields) > 0
+}
+
+// putInOrder sorts the fields of a packet in body, since Go encodes a oneof last.
+func putInOrder(body []byte) {
+	for _, outer := range split(body) {
+		packet := outer.packet()
+		fields := split(slices.Clone(packet))
+		slices.SortFunc(fields, func(a, b field) int { return cmp.Compare(a.number, b.number) })
+		for _, f := range fields {
+			packet = packet[copy(packet, f.raw):]
+		}
+	}
+}
