@@ -143,7 +143,7 @@ var stopped = map[string]provocation{
 	}),
 
 	"unsafe firmware-too-old": tune("2.5.10", func(*sim.MeshtasticSettings) {}),
-	"warning firmware-old":    tune("2.6.1", func(*sim.MeshtasticSettings) {}),
+	"warning firmware-old":    tune("2.6.4", func(*sim.MeshtasticSettings) {}),
 	"unsafe ham-mode":         tune("", func(s *sim.MeshtasticSettings) { s.Ham = true }),
 	"unsafe udp-forgeable":    tune("2.6.11", func(s *sim.MeshtasticSettings) { s.UDP = true }),
 	"warning udp-on":          tune("", func(s *sim.MeshtasticSettings) { s.UDP = true }),
@@ -155,7 +155,7 @@ var stopped = map[string]provocation{
 		const eu868 = 3
 		s.LoRa.Region, s.LoRa.OverrideDutyCycle = eu868, true
 	}),
-	"warning mqtt-publishes-dms": tune("", func(s *sim.MeshtasticSettings) { s.MQTT, s.Uplink = &wire.MQTTConfig{Enabled: true}, true }),
+	"unsafe mqtt-publishes-dms": tune("", func(s *sim.MeshtasticSettings) { s.MQTT, s.Uplink = &wire.MQTTConfig{Enabled: true}, true }),
 	"fault store-forward-server": tune("", func(s *sim.MeshtasticSettings) {
 		s.StoreForward = &wire.StoreForwardConfig{Enabled: true, Server: true}
 	}),
@@ -179,7 +179,7 @@ var stopped = map[string]provocation{
 	"warning own-node-allowed": do(func(r *rig) { r.Configure(`["`, `["`+string(r.Mesh.Base.ID)+`", "`) }),
 	"warning key-unpinned":     do(unpinned),
 	"warning key-unknown":      edit(`["`, `["!00000007", "`),
-	"fault key-not-on-radio":   {sim.Options{Firmware: "2.6.1"}, func(r *rig) { r.Mesh.Base.Meshtastic().Forget(r.Person.ID) }},
+	"fault key-not-on-radio":   {sim.Options{Firmware: "2.6.4"}, func(r *rig) { r.Mesh.Base.Meshtastic().Forget(r.Person.ID) }},
 	"warning node-forgotten": do(func(r *rig) {
 		onFolder(r, func(rules *adapter.Gateway) (any, error) { return rules.Forget(string(r.Person.ID)) })
 	}),
