@@ -37,13 +37,14 @@ func (m modem) airtime(packetBytes int) time.Duration {
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
-// textPacketBytes is a direct message's size on air, less its path.
-func textPacketBytes(textBytes int) int { return 6 + 16*ceilDiv(5+textBytes, 16) }
+// cipherBytes is the size of a text, its timestamp and its type, once encrypted.
+func cipherBytes(textBytes int) int { return 16 * ceilDiv(5+textBytes, 16) }
 
 // cost allows for the longest random pause of a repeater with stock settings.
 func (m modem) cost(textBytes, relays, hopBytes int) radio.Cost {
 	const (
-		ackBytes = 8
+		headerBytes = 6
+		ackBytes    = 8
 		// A flood is acknowledged by a packet that also carries the path back.
 		pathReturnBytes = 22
 		ackDelay        = 200 * time.Millisecond
@@ -55,7 +56,7 @@ func (m modem) cost(textBytes, relays, hopBytes int) radio.Cost {
 		relays = relaysIfUnknown
 	}
 	path := relays * hopBytes
-	air, back := m.airtime(textPacketBytes(textBytes)+path), m.airtime(pathReturnBytes+path)
+	air, back := m.airtime(headerBytes+cipherBytes(textBytes)+path), m.airtime(pathReturnBytes+path)
 	perRelay := air*5/2 + back
 	if floods {
 		perRelay = (air + back) * 7 / 2

@@ -193,19 +193,24 @@ func parseSent(f fields) (ackCode uint32, wait time.Duration) {
 	return f.u32(), time.Duration(f.u32()) * time.Millisecond
 }
 
-// parseHeardAck finds the code in an entry of the radio's log of raw packets, if it is an acknowledgement.
-func parseHeardAck(f fields) (ackCode uint32, found bool) {
-	const typeAck, scopedFlood, scopedDirect = 3, 0, 3
+// Kinds of packet on the air. A text's payload is one byte of each party's key,
+// recipient first, two of checksum and the ciphertext.
+const (
+	packetText = 2
+	packetAck  = 3
+)
+
+// parseHeard reads an entry of the radio's log of raw packets.
+func parseHeard(f fields) (kind byte, payload []byte) {
+	const scopedFlood, scopedDirect = 0, 3
 	f.take(3) // code, SNR, RSSI
 	header := f.u8()
-	if header>>2 != typeAck {
-		return 0, false
-	}
 	if route := header & 3; route == scopedFlood || route == scopedDirect {
 		f.take(4)
 	}
-	path := f.u8()
-	f.take(int(path&63) * int(path>>6+1))
-	found = len(f) >= 4
-	return f.u32(), found
+	f.take(pathBytes(f.u8()))
+	return header >> 2, f
 }
+
+// pathBytes reads a path's length, which counts relays and says how many bytes name each.
+func pathBytes(pathLength byte) int { return int(pathLength&63) * int(pathLength>>6+1) }

@@ -3,28 +3,23 @@ package meshcore
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net"
-	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"radio-dm-gateway/radio"
 )
 
 const (
-	// answerTimeout leaves a slow board time to write its flash.
-	answerTimeout = 10 * time.Second
 	// pollEvery bounds what a lost push can delay a message.
 	pollEvery   = 5 * time.Second
 	surveyEvery = time.Minute
 	// eventRoom is how many events may wait. Half of it is kept for receipts.
 	eventRoom = 1024
 )
-
-var errSilent = errors.New("the radio did not answer within " + answerTimeout.String())
 
 // Conn is a session with a companion radio. Answers carry no request id, so one
 // goroutine, run, issues every command and reads every frame.
@@ -46,6 +41,8 @@ type Conn struct {
 	finished  bool
 
 	nodes nodeList
+	// damage counts the signs that bytes were lost, after which a frame may be a stranger's packet.
+	damage atomic.Uint64
 
 	// The rest belongs to run.
 	self   selfInfo
@@ -97,7 +94,7 @@ func (c *Conn) end(cause error) {
 func (c *Conn) read() {
 	from := bufio.NewReader(c.stream)
 	for {
-		frame, err := readFrame(from)
+		frame, err := readFrame(from, c.noteDamage)
 		if err != nil {
 			c.end(fmt.Errorf("the link to the radio ended: %w", err))
 			return
@@ -112,6 +109,8 @@ func (c *Conn) read() {
 		}
 	}
 }
+
+func (c *Conn) noteDamage() { c.damage.Add(1) }
 
 func (c *Conn) run() {
 	defer c.finish()
@@ -171,115 +170,4 @@ func (c *Conn) do(ctx context.Context, job func() error) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-}
-
-// ask writes a command and returns its answer, which has one of the given codes.
-func (c *Conn) ask(command []byte, answers ...byte) ([]byte, error) {
-	// Whatever has already arrived is no answer to this command.
-	for range len(c.frames) {
-		c.handlePush(<-c.frames)
-	}
-	if err := c.write(command); err != nil {
-		return nil, err
-	}
-	return c.await(answers...)
-}
-
-func (c *Conn) write(command []byte) error {
-	if c.Err() != nil {
-		return c.Err()
-	}
-	defer c.watchdog().Stop()
-	if _, err := c.stream.Write(framed(command)); err != nil {
-		c.end(fmt.Errorf("writing to the radio: %w", err))
-		return c.Err()
-	}
-	return nil
-}
-
-// watchdog ends the session unless it is stopped in time: after a missed
-// answer, no later one can be matched to its command.
-func (c *Conn) watchdog() *time.Timer {
-	return time.AfterFunc(answerTimeout, func() { c.end(errSilent) })
-}
-
-func (c *Conn) await(answers ...byte) ([]byte, error) {
-	defer c.watchdog().Stop()
-	for {
-		select {
-		case frame := <-c.frames:
-			switch code := frame[0]; {
-			case code < pushAdvert && slices.Contains(answers, min(code, ansUnknown)):
-				return frame, nil
-			case code == ansError:
-				return nil, refusal(frame[1])
-			case code == ansDisabled:
-				return nil, errUnsupported
-			}
-			c.handlePush(frame)
-		case <-c.life.Done():
-			return nil, c.Err()
-		}
-	}
-}
-
-// handlePush issues no command, since one may be in flight. It ignores unknown
-// pushes, and answers that nobody waits for.
-func (c *Conn) handlePush(frame []byte) {
-	switch frame[0] {
-	case pushWaiting:
-		c.inbox.waiting = true
-	case pushDelivered:
-		c.acknowledged(le.Uint32(frame[1:]))
-	case pushPacketHeard:
-		// The radio reports only its last eight codes, and that push can be lost.
-		if code, found := parseHeardAck(frame); found {
-			c.acknowledged(code)
-		}
-	case pushAdvert:
-		c.table.stale = true
-		c.heardAdvert(radio.Key(frame[1:]))
-	case pushStranger:
-		stranger := parseContact(frame)
-		c.nodes.addStranger(stranger)
-		c.heardAdvert(stranger.key)
-	case pushPath:
-		c.table.stale = true
-		c.heard(radio.Key(frame[1:]), radio.Heard{To: c.info.Self, Kind: "path", Signal: noSignal})
-	case pushEvicted:
-		c.table.stale = true
-		c.table.remove(radio.Key(frame[1:]))
-	}
-}
-
-var noSignal = radio.Signal{Relays: radio.UnknownRelays}
-
-func (c *Conn) heardAdvert(from radio.Key) {
-	c.heard(from, radio.Heard{Kind: "advert", Signal: noSignal, Announced: from})
-}
-
-func (c *Conn) heard(from radio.Key, packet radio.Heard) {
-	packet.From = idOf(from)
-	c.nodes.heard(from, packet.Signal)
-	if c.hasRoom() {
-		c.emit(packet)
-	}
-}
-
-func (c *Conn) hasRoom() bool { return len(c.events) < eventRoom/2 }
-
-// emit never waits. Only a receipt can find the queue full, since all else asks hasRoom first.
-func (c *Conn) emit(event radio.Event) {
-	c.emitting.Lock()
-	defer c.emitting.Unlock()
-	if !c.finished && len(c.events) < eventRoom {
-		c.events <- event
-	}
-}
-
-func (c *Conn) finish() {
-	c.emitting.Lock()
-	defer c.emitting.Unlock()
-	c.finished = true
-	close(c.events)
 }

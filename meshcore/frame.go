@@ -22,14 +22,17 @@ func framed(command []byte) []byte {
 
 // readFrame returns the next frame, which is never empty. It skips the debug
 // text of a serial link: no frame reaches 256 bytes, so a true header ends in a
-// NUL, which text never holds.
-func readFrame(from *bufio.Reader) ([]byte, error) {
+// NUL, which text never holds. It calls damaged for each other byte that it skips.
+func readFrame(from *bufio.Reader, damaged func()) ([]byte, error) {
 	for {
 		header, err := from.Peek(3)
 		if err != nil {
 			return nil, err
 		}
 		if header[0] != markFromRadio || header[1] == 0 || header[2] != 0 {
+			if b := header[0]; b > '~' || b < ' ' && b != '\r' && b != '\n' && b != '\t' && b != 0x1b {
+				damaged()
+			}
 			_, _ = from.Discard(1) // cannot fail after Peek
 			continue
 		}

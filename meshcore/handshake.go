@@ -53,6 +53,7 @@ func (c *Conn) shakeHands() error {
 		return err
 	}
 	c.measureLoad()
+	c.inbox.settled = c.damage.Load() // a board that has just started writes noise
 	c.info = radio.Info{
 		Self:      idOf(c.self.key),
 		Key:       c.self.key,
@@ -119,7 +120,7 @@ func (c *Conn) findings(device deviceInfo) (findings []radio.Finding) {
 		findings = append(findings, radio.Finding{Code: code, Severity: radio.Warning, Problem: problem, Fix: fix})
 	}
 	if device.maxContacts > 0 && c.table.size() >= device.maxContacts {
-		warn("contacts-full", fmt.Sprintf("The radio's contact table is full (%d), so a new node may not be heard.", device.maxContacts), makeRoom)
+		warn("contacts-full", fmt.Sprintf("The radio's contact table is full (%d), so an allowed node that it lacks may be neither heard nor answered.", device.maxContacts), makeRoom)
 	}
 	if shared, found := c.table.sharedPrefix(); found {
 		warn("prefix-twins", fmt.Sprintf("Two contacts have keys that start with %x, so neither is heard or answered.", shared), removeTwin)

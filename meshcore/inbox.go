@@ -2,8 +2,17 @@ package meshcore
 
 import (
 	"crypto/sha256"
+	"strings"
+	"time"
 
 	"radio-dm-gateway/radio"
+)
+
+const (
+	// damagedLine stands for a text that lost bytes may have forged.
+	damagedLine radio.Proof = "damaged_line"
+	// lineRest is far longer than the radio takes to write any frame.
+	lineRest = 500 * time.Millisecond
 )
 
 type inbox struct {
@@ -11,6 +20,11 @@ type inbox struct {
 	waiting bool
 	// live is true once the inbox has been empty, which ends the backlog.
 	live bool
+	// longest is the longest ciphertext logged for us since the inbox was last
+	// empty, by the first byte of its sender's key.
+	longest [256]int
+	// settled is the count of damage when the line was last known to be in step.
+	settled uint64
 }
 
 // messageID is the same for a retry and a replay. The radio hides the attempt, and numbers nothing.
@@ -20,6 +34,7 @@ func messageID(sender radio.Key, timestamp uint32, text string) uint64 {
 }
 
 func (c *Conn) pullMessage() {
+	c.settle()
 	c.inbox.waiting = false
 	frame, err := c.ask([]byte{cmdNextMessage}, ansInboxEmpty, ansText, ansOldText, ansChannel, ansOldChannel, ansUnknown)
 	if err != nil {
@@ -29,11 +44,32 @@ func (c *Conn) pullMessage() {
 	case ansInboxEmpty:
 		c.inbox.live = true
 		clear(c.table.departed)
+		clear(c.inbox.longest[:])
 		return
 	case ansText, ansOldText, ansChannel, ansOldChannel:
 		c.receive(parseText(frame))
 	}
 	c.inbox.waiting = true
+}
+
+// settle lets a damaged packet run out, with any frames hidden in it, and then
+// has the radio answer once. Meanwhile true messages wait in the inbox.
+func (c *Conn) settle() {
+	if c.damage.Load() == c.inbox.settled {
+		return
+	}
+	for rested := time.After(lineRest); rested != nil; {
+		select {
+		case frame := <-c.frames:
+			c.handlePush(frame)
+		case <-rested:
+			rested = nil
+		case <-c.life.Done():
+			return
+		}
+	}
+	c.inbox.settled = c.damage.Load()
+	_, _ = c.readClock() // a missing answer ends the session, and a second one counts as damage
 }
 
 func (c *Conn) receive(text inboxText) {
@@ -73,6 +109,11 @@ func (c *Conn) prove(text inboxText) (contact, radio.Proof) {
 		return contact{}, radio.Ambiguous
 	case text.kind != textPlain || sender.kind != kindPerson:
 		return sender, radio.NotAPerson
+	// The radio cuts a text at a NUL, so one that holds any has run into the next frame.
+	case c.damage.Load() != c.inbox.settled || strings.Contains(text.text, "\x00"):
+		return sender, damagedLine
+	case couldBePathReturn(text.timestamp, text.text, c.inbox.longest[sender.key[0]]):
+		return sender, forgeable
 	}
 	return sender, radio.Proved
 }

@@ -35,11 +35,14 @@ type try struct {
 
 // nextStamp keeps a text's timestamp, by which the reader knows a retry, and
 // never repeats an attempt under it, since the mesh drops a packet that it has seen.
-func (o *outbox) nextStamp(text textKey) stamp {
-	if last, found := o.stamps.get(text); found && last.attempt < math.MaxUint8 {
+func (o *outbox) nextStamp(key textKey, text string) stamp {
+	if last, found := o.stamps.get(key); found && last.attempt < math.MaxUint8 {
 		return stamp{last.timestamp, last.attempt + 1}
 	}
 	o.lastTimestamp = max(o.lastTimestamp+1, uint32(time.Now().Unix()))
+	for couldBePathReturn(o.lastTimestamp, text, cipherBytes(len(text))) { // which a reader like this one would drop
+		o.lastTimestamp++
+	}
 	return stamp{timestamp: o.lastTimestamp}
 }
 

@@ -78,7 +78,7 @@ func (c *Conn) transmit(key radio.Key, packet radio.Packet) error {
 		return nil
 	}
 	text := textKey{packet.First, messageID(key, 0, packet.Text)}
-	stamp := c.outbox.nextStamp(text)
+	stamp := c.outbox.nextStamp(text, packet.Text)
 	frame, err := c.ask(sendText(prefixOf(key), stamp.timestamp, stamp.attempt, packet.Text), ansSent)
 	switch refused, _ := errors.AsType[refusal](err); {
 	case refused == errNotFound:

@@ -68,15 +68,15 @@ func TestParseText(t *testing.T) {
 	}
 }
 
-func TestParseHeardAck(t *testing.T) {
+func TestParseHeard(t *testing.T) {
 	for frame, want := range map[string]bool{
 		"88 0000 0e 00 04030201":                      true,
 		"88 0000 0c 11223344 42 aabbccdd 04030201 00": true,
 		"88 0000 0a 00 04030201":                      false,
 		"88 0000 0e 01 04030201":                      false,
 	} {
-		if code, found := parseHeardAck(unhex(frame)); found != want || found && code != 0x01020304 {
-			t.Errorf("%s gave %x, %v", frame, code, found)
+		if kind, payload := parseHeard(unhex(frame)); (kind == packetAck && bytes.HasPrefix(payload, []byte{4, 3, 2, 1})) != want {
+			t.Errorf("%s gave %d, %x", frame, kind, payload)
 		}
 	}
 }
@@ -84,11 +84,11 @@ func TestParseHeardAck(t *testing.T) {
 func TestReadFrameSkipsDebugText(t *testing.T) {
 	from := bufio.NewReader(iotest.OneByteReader(strings.NewReader("boot -> ok\r\n>>\x01\x00\x83>\x00\x00>\xff\xff>\x02\x00\x01\x02>\x05\x00\x09")))
 	for _, want := range []string{"\x83", "\x01\x02"} {
-		if got, err := readFrame(from); err != nil || string(got) != want {
+		if got, err := readFrame(from, func() {}); err != nil || string(got) != want {
 			t.Fatalf("got %x, %v; want %x", got, err, want)
 		}
 	}
-	if _, err := readFrame(from); err == nil {
+	if _, err := readFrame(from, func() {}); err == nil {
 		t.Error("a cut frame was read")
 	}
 }

@@ -57,7 +57,8 @@ func (r *Radio) Say(to radio.Contact, text string) {
 	if contact == nil || len(text) > mostText {
 		return
 	}
-	r.lastSaid = max(r.lastSaid+1, uint32(r.air.Now().Unix()))
+	// No path's length has these two bits, so the text is never, by chance, one that a stranger could forge.
+	r.lastSaid = max(r.lastSaid+1, uint32(r.air.Now().Unix())) | 0xc0
 	timestamp := r.lastSaid
 	var tries []*awaited
 	var try func()
@@ -79,7 +80,7 @@ func (r *Radio) receive(frame medium.Frame) {
 		return
 	}
 	r.received += frame.Air
-	r.write(append([]byte{0x88, quarterDB, rssi}, p.raw()...))
+	r.logRaw(p)
 	if !p.flood && p.path != "" {
 		if p.kind == typeAck {
 			r.confirm(p.ack) // overheard on its way to a repeater
@@ -112,6 +113,8 @@ func (r *Radio) receive(frame medium.Frame) {
 		}
 	}
 }
+
+func (r *Radio) logRaw(p packet) { r.write(append([]byte{0x88, quarterDB, rssi}, p.raw()...)) }
 
 // pathReturn tells a peer the way by which its flood came.
 func (r *Radio) pathReturn(to *Contact, flood packet, ack uint32) payload {
@@ -159,7 +162,7 @@ func (r *Radio) queueText(text Incoming, pathLength byte) {
 	if text.Type == RoomPost {
 		frame = append(frame, text.From[:4]...)
 	}
-	frame = append(frame, text.Text...)
+	frame = append(frame, cString([]byte(text.Text))...)
 	r.queue(frame[:min(len(frame), mostFrame)])
 }
 

@@ -2,6 +2,7 @@ package meshcore
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"radio-dm-gateway/radio"
@@ -42,6 +43,8 @@ type Incoming struct {
 	Type      byte
 	Timestamp uint32
 	Text      string
+	// Unread is how many bytes the packet holds after the text, which no client is shown.
+	Unread int
 }
 
 // Configure changes the settings.
@@ -52,6 +55,9 @@ func (r *Radio) Inject(text Incoming) {
 	r.air.Do(func() {
 		if from := r.find(text.From[:]); from != nil && text.Type != CLIData {
 			from.changed = r.clock()
+		}
+		if !text.From.IsZero() {
+			r.logRaw(packet{payload: payload{kind: typeText, from: text.From, to: r.key, text: text.Text + strings.Repeat(" ", text.Unread)}})
 		}
 		r.queueText(text, 0)
 	})

@@ -69,8 +69,11 @@ func (p packet) raw() []byte {
 		route = 1
 	}
 	raw := append([]byte{p.kind<<2 | route, byte(len(p.path))}, p.path...)
-	if p.kind == typeAck {
+	switch p.kind {
+	case typeAck:
 		raw = le.AppendUint32(raw, p.ack)
+	case typeText, typePath:
+		raw = append(raw, p.to[0], p.from[0])
 	}
 	return append(raw, make([]byte, p.size()-len(raw))...)
 }
