@@ -161,7 +161,8 @@ func (s *site) answer(gateway *rpc.Client, message rpc.Message) {
 // inject puts a message in the base radio under a chosen id, so that the same packet can come again.
 func (s *site) inject(from radio.Contact, id uint32, text string) {
 	if s.family == "meshcore" {
-		s.mesh.Base.MeshCore().Inject(simcore.Incoming{From: from.Key, Timestamp: id, Text: text})
+		// A text with this low byte is never dropped as forgeable.
+		s.mesh.Base.MeshCore().Inject(simcore.Incoming{From: from.Key, Timestamp: id<<8 | 0xff, Text: text})
 		return
 	}
 	number := func(id radio.NodeID) uint32 {

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 from urllib.parse import urlsplit
 
 from meshtastic.tcp_interface import TCPInterface
@@ -37,6 +38,7 @@ class MeshCoreClient:
     def __init__(self, radio, peer):
         self._peer = peer["node"]
         self._texts = []
+        self._timestamp = 0
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
         self._run(self._connect(urlsplit(radio["url"])))
@@ -50,7 +52,9 @@ class MeshCoreClient:
         asyncio.run_coroutine_threadsafe(work, self._loop).result(60)
 
     def say(self, text):
-        self._run(self._client.commands.send_msg(self._peer, text))
+        # A text whose timestamp has these two bits is never dropped as forgeable.
+        self._timestamp = max(self._timestamp + 1, int(time.time())) | 0xC0
+        self._run(self._client.commands.send_msg(self._peer, text, self._timestamp))
 
     def received(self):
         return list(self._texts)
