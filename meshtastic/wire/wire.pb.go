@@ -2502,11 +2502,8 @@ type Admin struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Body:
 	//
-	//	*Admin_RemoveNode
-	//	*Admin_SetFavorite
 	//	*Admin_SetTime
 	//	*Admin_AddContact
-	//	*Admin_RebootSeconds
 	Body          isAdmin_Body `protobuf_oneof:"body"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2549,24 +2546,6 @@ func (x *Admin) GetBody() isAdmin_Body {
 	return nil
 }
 
-func (x *Admin) GetRemoveNode() uint32 {
-	if x != nil {
-		if x, ok := x.Body.(*Admin_RemoveNode); ok {
-			return x.RemoveNode
-		}
-	}
-	return 0
-}
-
-func (x *Admin) GetSetFavorite() uint32 {
-	if x != nil {
-		if x, ok := x.Body.(*Admin_SetFavorite); ok {
-			return x.SetFavorite
-		}
-	}
-	return 0
-}
-
 func (x *Admin) GetSetTime() uint32 {
 	if x != nil {
 		if x, ok := x.Body.(*Admin_SetTime); ok {
@@ -2585,25 +2564,8 @@ func (x *Admin) GetAddContact() *Contact {
 	return nil
 }
 
-func (x *Admin) GetRebootSeconds() int32 {
-	if x != nil {
-		if x, ok := x.Body.(*Admin_RebootSeconds); ok {
-			return x.RebootSeconds
-		}
-	}
-	return 0
-}
-
 type isAdmin_Body interface {
 	isAdmin_Body()
-}
-
-type Admin_RemoveNode struct {
-	RemoveNode uint32 `protobuf:"varint,38,opt,name=remove_node,json=removeNode,proto3,oneof"`
-}
-
-type Admin_SetFavorite struct {
-	SetFavorite uint32 `protobuf:"varint,39,opt,name=set_favorite,json=setFavorite,proto3,oneof"`
 }
 
 type Admin_SetTime struct {
@@ -2614,19 +2576,9 @@ type Admin_AddContact struct {
 	AddContact *Contact `protobuf:"bytes,66,opt,name=add_contact,json=addContact,proto3,oneof"`
 }
 
-type Admin_RebootSeconds struct {
-	RebootSeconds int32 `protobuf:"varint,97,opt,name=reboot_seconds,json=rebootSeconds,proto3,oneof"`
-}
-
-func (*Admin_RemoveNode) isAdmin_Body() {}
-
-func (*Admin_SetFavorite) isAdmin_Body() {}
-
 func (*Admin_SetTime) isAdmin_Body() {}
 
 func (*Admin_AddContact) isAdmin_Body() {}
-
-func (*Admin_RebootSeconds) isAdmin_Body() {}
 
 // Contact stores or overwrites an entry of the radio's list.
 type Contact struct {
@@ -2882,15 +2834,11 @@ const file_wire_proto_rawDesc = "" +
 	"\tlongitude\x18\x02 \x01(\x0fH\x01R\tlongitude\x88\x01\x01B\v\n" +
 	"\t_latitudeB\f\n" +
 	"\n" +
-	"_longitude\"\xde\x01\n" +
-	"\x05Admin\x12!\n" +
-	"\vremove_node\x18& \x01(\rH\x00R\n" +
-	"removeNode\x12#\n" +
-	"\fset_favorite\x18' \x01(\rH\x00R\vsetFavorite\x12\x1b\n" +
+	"_longitude\"m\n" +
+	"\x05Admin\x12\x1b\n" +
 	"\bset_time\x18+ \x01(\aH\x00R\asetTime\x12?\n" +
 	"\vadd_contact\x18B \x01(\v2\x1c.radiodmgateway.wire.ContactH\x00R\n" +
-	"addContact\x12'\n" +
-	"\x0ereboot_seconds\x18a \x01(\x05H\x00R\rrebootSecondsB\x06\n" +
+	"addContactB\x06\n" +
 	"\x04body\"l\n" +
 	"\aContact\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\rR\x06number\x12-\n" +
@@ -3070,11 +3018,8 @@ func file_wire_proto_init() {
 	file_wire_proto_msgTypes[24].OneofWrappers = []any{}
 	file_wire_proto_msgTypes[25].OneofWrappers = []any{}
 	file_wire_proto_msgTypes[26].OneofWrappers = []any{
-		(*Admin_RemoveNode)(nil),
-		(*Admin_SetFavorite)(nil),
 		(*Admin_SetTime)(nil),
 		(*Admin_AddContact)(nil),
-		(*Admin_RebootSeconds)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

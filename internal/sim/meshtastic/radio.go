@@ -30,6 +30,7 @@ type Radio struct {
 	nodes       map[uint32]*wire.Node
 	reboots     uint32
 	client      *client
+	roomCheck   *medium.Event
 	memory
 }
 

@@ -89,7 +89,20 @@ func (r *Radio) sendForClient(request *wire.Packet) {
 		r.answer(r.number, p.id, refusal, 0, false)
 	default:
 		r.tell(r.queueStatus(p.id, r.originate(p)))
+		if len(r.station.Queue()) >= queueCapacity {
+			r.tellOfRoom()
+		}
 	}
+}
+
+// tellOfRoom follows a status that showed a full queue with another, once there is room.
+func (r *Radio) tellOfRoom() {
+	r.roomCheck.Cancel()
+	if len(r.station.Queue()) < queueCapacity {
+		r.tell(r.queueStatus(0, wire.Reason_REASON_NONE))
+		return
+	}
+	r.roomCheck = r.air.After(pollInterval, r.tellOfRoom)
 }
 
 // seal chooses between the recipient's key and the channel's, or says why the packet cannot go.
@@ -147,18 +160,8 @@ func (r *Radio) administer(data *wire.Data) {
 	switch body := admin.Body.(type) {
 	case *wire.Admin_SetTime:
 		r.setClock(body.SetTime)
-	case *wire.Admin_RemoveNode:
-		delete(r.nodes, body.RemoveNode)
-	case *wire.Admin_SetFavorite:
-		if node := r.nodes[body.SetFavorite]; node != nil {
-			node.Favorite = true
-		}
 	case *wire.Admin_AddContact:
 		r.addContact(body.AddContact)
-	case *wire.Admin_RebootSeconds:
-		if body.RebootSeconds >= 0 {
-			r.air.After(time.Duration(body.RebootSeconds)*time.Second, r.Reboot)
-		}
 	}
 }
 

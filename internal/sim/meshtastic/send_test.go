@@ -1,6 +1,7 @@
 package meshtastic_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -156,4 +157,18 @@ func TestOldFirmwareFallsBackToTheChannelKey(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAFullQueueSaysWhenItHasRoom(t *testing.T) {
+	inRig(t, sim.Options{Conditions: sim.Conditions{Modem: "LongFast"}}, func(r *rig) {
+		for range 17 {
+			r.send(&wire.Packet{To: wire.Broadcast, Body: &wire.Packet_Decoded{Decoded: &wire.Data{Port: wire.Port_PORT_STORE_FORWARD}}})
+		}
+		frames := r.within(time.Minute)
+		if last := frames[len(frames)-1]; !slices.ContainsFunc(frames, func(frame *wire.FromRadio) bool {
+			return frame.GetQueueStatus().GetFree() > 0 && frame.GetQueueStatus().GetPacketId() == 0
+		}) {
+			t.Errorf("the radio's last word is %v", last)
+		}
+	})
 }
