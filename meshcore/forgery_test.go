@@ -43,7 +43,7 @@ func TestNoPathReturnIsProvedAsAText(t *testing.T) {
 			var got []radio.Message
 			for length, size := range lengths {
 				for _, tail := range []string{"\x03abcdef", "\xffabcd"} {
-					if when == "after a short decoy" {
+					if when == "after a short decoy" || when == "in the backlog" {
 						r.base.Configure(func(s *firmware.Settings) {
 							s.BeforeAnswers = [][]byte{append([]byte{0x88, 0, 0, 0x0a, 0, r.mesh.Base.Key[0], r.person.Key[0]}, make([]byte, 2+16)...)}
 						})
