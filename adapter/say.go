@@ -16,8 +16,6 @@ const (
 type told struct {
 	// delayed is for this link's backlog.
 	delayed bool
-	// waitEnds is the end of the wait for airtime that it was last given.
-	waitEnds time.Time
 	// budget and queueFull are when it last got each line, if no answer has reached it since.
 	budget, queueFull time.Time
 }
@@ -66,17 +64,16 @@ func (g *Gateway) markAge(out *outgoing, next *part) {
 	}
 }
 
-// budgetIsOut tells the person, once, how long a reply or a question has to wait.
+// budgetIsOut tells the person how long a reply or a question has to wait.
 func (g *Gateway) budgetIsOut(out *outgoing) {
-	now, told := time.Now(), &out.to.told
-	if !g.config.Confirmed || out.class != classReply && out.class != classQuestion || now.Before(told.waitEnds) {
+	now := time.Now()
+	// While the firmware itself refuses to send, a line could only come too late.
+	if out.class != classReply && out.class != classQuestion || now.Before(g.air.radioHold) {
 		return
 	}
 	next, _ := nextPart(out, now)
-	// While the firmware itself refuses to send, a line could only come too late.
-	if _, at := g.affordable(out, next, now); at.Sub(now) >= worthTelling && !now.Before(g.air.radioHold) {
-		told.waitEnds = at.Add(roundLimit)
-		g.tellOfBacklog(out.to, &told.budget, fmt.Sprintf(lineBudget, span(at.Sub(now)+time.Minute-1)))
+	if _, at := g.affordable(out, next, now); at.Sub(now) >= worthTelling {
+		g.tellOfBacklog(out.to, &out.to.told.budget, fmt.Sprintf(lineBudget, span(at.Sub(now)+time.Minute-1)))
 	}
 }
 

@@ -150,7 +150,7 @@ func (g *Gateway) closeTurn(p *peer) {
 // watchForSlowness starts the two minutes anew; time spent on a question is not the agent's.
 func (g *Gateway) watchForSlowness(p *peer) {
 	t := p.turn
-	if t == nil || t.toldSlow || !g.config.Confirmed {
+	if t == nil || t.toldSlow {
 		return
 	}
 	g.set(&t.slow, slowAfter, func() {

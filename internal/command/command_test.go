@@ -41,6 +41,13 @@ func TestAnyOtherCommandIsRefused(t *testing.T) {
 	expect(t, idle, refuse(LineRefused), "/yolo", "!ls -l", "//restart", "/yolo@a/b", "/yolo\x1fa/b", "/yolo\u00a0a/b", "/sto\u200bp", "/stop2", "/approve rm x", "/approve 4 7")
 }
 
+func TestOnlyAHostsOwnCommandsCanBeLacking(t *testing.T) {
+	lacking := Situation{Lacks: []string{"new", "stop"}}
+	expect(t, lacking, refuse("This agent has no /new."), "/new")
+	expect(t, lacking, refuse("This agent has no /reset."), "/RESET")
+	expect(t, lacking, Command{Kind: Stop}, "/stop")
+}
+
 func TestAPathOrABareMarkIsChat(t *testing.T) {
 	expectChat(t, idle, "/etc/hosts", "//nas/share is full", "/", "!!!", "/ 2", "what is /new?", "1/2", "")
 }

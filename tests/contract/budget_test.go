@@ -84,6 +84,17 @@ func TestThePersonIsToldOnceHowLongTheBudgetIsOutAndThenGetsTheRest(t *testing.T
 	}, confirmed, modem("LongFast"), airtime(1))
 }
 
+func TestThePersonIsToldAgainWhenTheNextAnswerHasToWait(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		w.ada.usesUpTheHour()
+		w.equal("the rest arrives", w.within(2*time.Hour, func() bool { return w.ada.status().Unsent == 0 }), true)
+		w.ada.unread()
+		start := time.Now()
+		w.ada.usesUpTheHour()
+		w.between("the second line", time.Since(start), 0, 8*time.Minute)
+	}, confirmed, modem("LongFast"), airtime(1))
+}
+
 func TestAnAnswerThatTricklesOutSaysItsAgeOnce(t *testing.T) {
 	onBothRadios(t, func(w *world) {
 		for range 9 {

@@ -281,6 +281,15 @@ func TestANodeThatHasNotWrittenYetIsHeldToTheFirstKeyKnownForIt(t *testing.T) {
 	})
 }
 
+func TestTrustWithNoKeyKeepsTheFirstKeyKnown(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		w.mesh.Base.Meshtastic().Forget(w.ada.ID)
+		w.restart()
+		w.trusts(string(w.ada.ID))
+		w.equal("the key", w.ada.status().FirstKnown, w.ada.Key)
+	})
+}
+
 func TestAKeyInTheListBindsFromTheStart(t *testing.T) {
 	onMeshtastic(t, func(w *world) {
 		w.ada.says("hello")

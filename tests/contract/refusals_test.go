@@ -168,5 +168,6 @@ func TestAPartThatWasStoppedStaysStoppedThoughTheRadioRefusesItLate(t *testing.T
 		w.ada.says("/stop")
 		w.wait(5 * time.Minute)
 		w.ada.readsNothing()
+		w.equal("unsent parts", w.ada.status().Unsent, 0)
 	})
 }
