@@ -1,8 +1,4 @@
-"""The platform adapter: the methods that Hermes calls.
-
-Each send reports success, also for text that is dropped. Told of a failure, Hermes would try again in other words.
-Only a refused cron result fails.
-"""
+"""The platform adapter: the methods that Hermes calls."""
 
 import asyncio
 import logging
@@ -11,7 +7,7 @@ from typing import Any
 from gateway.config import Platform
 from gateway.platforms.base import BasePlatformAdapter, SendResult
 
-from . import NAME, GatewayError, internals, smart_mode, tool_calls
+from . import NAME, GatewayError, internals, tool_calls
 from .connection import Connection
 
 log = logging.getLogger(__name__)
@@ -26,7 +22,6 @@ class RadioAdapter(BasePlatformAdapter):  # type: ignore[misc]
 
     def __init__(self, config: Any) -> None:
         super().__init__(config, Platform(NAME))
-        smart_mode.leave_radio_approvals_to_the_person()
         self._connection = Connection(self, config.extra or {})
         self._watcher: asyncio.Task[None] | None = None
 
@@ -84,17 +79,21 @@ class RadioAdapter(BasePlatformAdapter):  # type: ignore[misc]
     async def send(
         self, chat_id: str, content: str, reply_to: str | None = None, metadata: dict[str, Any] | None = None
     ) -> Any:
-        # Only a turn's reply has both. Progress, interim text and Hermes's own notices lack one or the other.
-        if reply_to and metadata and metadata.get("notify") and not metadata.get("_interim_send"):
-            await self._connection.reply(chat_id, reply_to, content)
-        elif refusal := await self._connection.notices.offer(chat_id, content, metadata or {}):
-            return SendResult(success=False, error=refusal)
-        return SendResult(success=True)
+        """Report success for most of what is dropped. Told of a failure, Hermes would try again in other words."""
+        metadata, refusal = metadata or {}, ""
+        if metadata.get("_interim_send"):
+            # Hermes leaves out a reply that repeats interim text which it takes for delivered.
+            refusal = "Interim text is not sent by radio."
+        elif reply_to and metadata.get("notify"):  # Progress and Hermes's own notices lack one or the other.
+            await self._connection.turns.reply(chat_id, reply_to, content)
+        else:
+            refusal = await self._connection.notices.offer(chat_id, content, metadata)
+        return SendResult(success=not refusal, error=refusal or None)
 
     async def send_exec_approval(
         self, chat_id: str, command: str, session_key: str, description: str | None = None, **_: Any
     ) -> Any:
-        turns, call = self._connection.turns, tool_calls.current.get() or tool_calls.ToolCall("unknown", {})
+        turns, call = self._connection.turns, tool_calls.current.get() or tool_calls.ToolCall("unknown", {}, NAME)
         try:
             self._connection.approvals.ask(turns.by_node.get(chat_id), call, session_key, command, description or "")
         except Exception as error:
@@ -119,7 +118,7 @@ class RadioAdapter(BasePlatformAdapter):  # type: ignore[misc]
             outcome = f"Not run. {error}"
         if turn and outcome:
             # The outcome is the first line. Tips and details follow it.
-            await self._connection.reply(chat_id, turn.token, outcome.partition("\n")[0])
+            await self._connection.turns.reply(chat_id, turn.token, outcome.partition("\n")[0])
         return SendResult(success=True)
 
     async def send_clarify(self, clarify_id: str, **_: Any) -> Any:

@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from . import NAME, GatewayError, binary, internals, settings
+from . import NAME, GatewayError, binary, build, settings, tool_calls
 from .child import Child, Fields
 
 _DEFINITIONS = Path(__file__).with_name("tools.json")
@@ -39,7 +39,7 @@ def call(name: str, arguments: Fields, platform: str = "") -> str:
 
 
 def _handle(name: str, arguments: Fields, **_: Any) -> str:
-    platform = internals.find("gateway.session_context", "get_session_env")("HERMES_SESSION_PLATFORM")
+    platform = tool_calls.platform()
     return call(name, arguments, "" if platform in _LOCAL else platform)
 
 
@@ -49,7 +49,7 @@ async def _ask(child: Child, params: Fields) -> str:
 
 async def _ask_another_process(data_dir: Path, params: Fields) -> str:
     """A child that is never connected passes the call on, over the folder's control socket."""
-    program = binary.given(settings.saved_extra()) or binary.Build(data_dir).previous()
+    program = binary.given(settings.saved_extra()) or build.latest(data_dir)
     if program is None:
         raise GatewayError(f"No gateway is running. Run: hermes {NAME} setup")
     child = Child()

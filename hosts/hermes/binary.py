@@ -1,41 +1,36 @@
-"""Finds the radio-dm-gateway binary, and builds it from the plugin's own source."""
+"""Finds a radio-dm-gateway binary that needs no build."""
 
-import asyncio
-import contextlib
 import errno
-import hashlib
 import importlib.metadata
 import os
 import platform
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from . import NAME, GatewayError, settings
 
-_ROOT = Path(__file__).resolve().parents[2]
-_SUFFIX = ".exe" if os.name == "nt" else ""
-_NOT_SOURCE = {"bin", "dist", "docs", "hosts", "mk", "release", "tests", "testdata", "node_modules", "__pycache__"}
-_NEEDS_GO = "Go 1.26 or later (https://go.dev/dl/)"
+ROOT = Path(__file__).resolve().parents[2]
+SUFFIX = ".exe" if os.name == "nt" else ""
 
 
 def given(extra: Mapping[str, Any]) -> Path | None:
-    """The binary that needs no build: the `binary` setting, else the one that came with the package."""
+    """The one that the setting `binary` names, else the one that came with the package."""
     if named := settings.lookup("binary", extra):
         found = shutil.which(Path(named).expanduser())
         if found is None:
             raise GatewayError(f"The setting binary names {named}, which is not a program that can be run.")
         return Path(found)
-    shipped = _ROOT / "bin" / f"{NAME}{_SUFFIX}"
+    shipped = ROOT / "bin" / f"{NAME}{SUFFIX}"
     return shipped if shipped.is_file() else _from_wheel()
 
 
 def _from_wheel() -> Path | None:
     """An installer puts the wheel's binary with the environment's scripts, and records where that is."""
-    for wheel in importlib.metadata.distributions(name=NAME, path=[str(_ROOT.parent)]):
+    for wheel in importlib.metadata.distributions(name=NAME, path=[str(ROOT.parent)]):
         for file in wheel.files or ():
-            if file.name == f"{NAME}{_SUFFIX}":
+            if file.name == f"{NAME}{SUFFIX}":
                 return Path(file.locate()).resolve()
     return None
 
@@ -45,74 +40,3 @@ def cannot_start(program: Path, error: OSError) -> GatewayError:
         machine = f"{platform.system()} {platform.machine()}"
         return GatewayError(f"{program} is for another kind of computer. Install the archive for {machine}.")
     return GatewayError(f"{program} could not be started: {error}")
-
-
-class Build:
-    """The build of the source as it stands now, at `path` once it is made."""
-
-    def __init__(self, data_dir: Path) -> None:
-        self._folder = data_dir / "builds"
-        self.path = self._folder / f"{NAME}-{_source_hash()}{_SUFFIX}"
-
-    def previous(self) -> Path | None:
-        return max(self._folder.glob(f"{NAME}-*"), key=lambda path: path.stat().st_mtime, default=None)
-
-    @staticmethod
-    def find_go() -> str:
-        go = shutil.which("go")
-        if go is None:
-            raise GatewayError(
-                f"{NAME} is not built and there is no go on the PATH. Install {_NEEDS_GO} and run: "
-                f"hermes {NAME} build. Or name a binary that you already have in the setting binary."
-            )
-        return go
-
-    async def make(self) -> None:
-        partial = self._folder / f"partial-{os.getpid()}"
-        try:
-            self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._folder.mkdir(mode=0o700, exist_ok=True)
-            await self._compile(partial)
-            partial.chmod(0o700)
-            partial.replace(self.path)
-        except OSError as error:
-            # Another process may have finished the same build first, and pruned ours.
-            if not self.path.exists():
-                raise GatewayError(f"{NAME} could not be built: {error}") from error
-        for other in set(self._folder.iterdir()) - {self.path}:
-            with contextlib.suppress(OSError):  # Windows keeps a program that is running.
-                other.unlink()
-
-    async def _compile(self, output: Path) -> None:
-        process = await asyncio.create_subprocess_exec(
-            *(self.find_go(), "build", "-trimpath", "-ldflags=-s -w", "-o", output, f"./cmd/{NAME}"),
-            cwd=_ROOT,
-            env=settings.build_environment(),
-            stdin=asyncio.subprocess.DEVNULL,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.STDOUT,
-        )
-        try:
-            printed, _ = await process.communicate()
-        finally:
-            if process.returncode is None:
-                process.kill()
-        if process.returncode:
-            said = printed.decode(errors="replace").strip()[-1000:]
-            raise GatewayError(f"{NAME} could not be built. It needs {_NEEDS_GO}. go said: {said}")
-
-
-def _source_hash() -> str:
-    digest = hashlib.sha256()
-    for path in sorted(_source_files()):
-        digest.update(path.relative_to(_ROOT).as_posix().encode() + hashlib.sha256(path.read_bytes()).digest())
-    return digest.hexdigest()[:16]
-
-
-def _source_files() -> Iterator[Path]:
-    """Every file in Go's folders but the tests, since a package may embed a file of any kind."""
-    yield from _ROOT.glob("go.*")
-    for folder, subfolders, names in os.walk(_ROOT):
-        subfolders[:] = [name for name in subfolders if name not in _NOT_SOURCE and not name.startswith(".")]
-        if Path(folder) != _ROOT:
-            yield from (Path(folder, name) for name in names if not name.endswith("_test.go"))

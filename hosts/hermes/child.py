@@ -18,6 +18,7 @@ Handlers = Mapping[str, Callable[[Fields], Fields]]
 
 _MAX_LINE = 1 << 20
 _ENVELOPE = 1024  # More than a line needs besides its text.
+_SEND_SECONDS = 30
 _EXIT_SECONDS = 3  # Hermes gives a disconnect 5 s.
 
 
@@ -59,6 +60,10 @@ class Child:
             raise binary.cannot_start(program, error) from error
         self._exit = asyncio.create_task(self._serve(process, handlers))
 
+    @property
+    def running(self) -> bool:
+        return bool(self._process and self._process.stdin and not self._process.stdin.is_closing())
+
     async def exited(self) -> int:
         return await asyncio.shield(self._exit)
 
@@ -79,6 +84,14 @@ class Child:
             result.set_exception(error)
         return result
 
+    async def send(self, node: str, text: str, turn: str = "") -> str:
+        """Queue a turn's reply or, with no turn, a notice. Return why it was not queued, or ""."""
+        try:
+            result = await asyncio.wait_for(self.call("send", node=node, turn=turn, text=shorten(text)), _SEND_SECONDS)
+        except (GatewayError, TimeoutError) as error:
+            return str(error) or f"{NAME} did not answer."
+        return "" if result["queued"] else str(result["reason"])
+
     def tell(self, method: str, **params: object) -> None:
         """Make a call whose result does not matter."""
 
@@ -92,8 +105,9 @@ class Child:
         line = _encode({"jsonrpc": "2.0", **message}) + b"\n"
         if len(line) > _MAX_LINE:
             raise GatewayError("It is too long to pass to the radio gateway.")
-        if not self._process or not self._process.stdin or self._process.stdin.is_closing():
+        if not self.running:
             raise GatewayError(f"{NAME} is not running.")
+        assert self._process and self._process.stdin
         self._process.stdin.write(line)
 
     def _kill(self) -> None:

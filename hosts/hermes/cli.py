@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from . import NAME, GatewayError, binary, settings
+from . import NAME, GatewayError, binary, build, settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +21,7 @@ def run(parsed: argparse.Namespace) -> NoReturn:
     arguments = parsed.arguments or ["--help"]
     try:
         if arguments == ["build"]:
-            print(binary.given(settings.saved_extra()) or _built(binary.Build(settings.data_dir())))
+            print(binary.given(settings.saved_extra()) or _built())
             sys.exit(0)
         _become(find_binary(), arguments)
     except (GatewayError, OSError) as error:
@@ -31,23 +31,23 @@ def run(parsed: argparse.Namespace) -> NoReturn:
 def find_binary() -> Path:
     if given := binary.given(settings.saved_extra()):
         return given
-    build = binary.Build(settings.data_dir())
     try:
-        return _built(build)
+        return _built()
     except GatewayError as error:
-        previous = build.previous()
+        previous = build.latest(settings.data_dir())
         if previous is None:
             raise
         print(f"{error}\nUsing the previous build.", file=sys.stderr)
         return previous
 
 
-def _built(build: binary.Build) -> Path:
-    if not build.path.exists():
-        build.find_go()
+def _built() -> Path:
+    wanted = build.Build(settings.data_dir())
+    if not wanted.path.exists():
+        wanted.find_go()
         print(f"Building {NAME}. The first build takes a few minutes on a small computer.", file=sys.stderr)
-        asyncio.run(build.make())
-    return build.path
+        asyncio.run(wanted.make())
+    return wanted.path
 
 
 def _become(program: Path, arguments: list[str]) -> NoReturn:

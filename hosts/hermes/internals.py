@@ -35,6 +35,9 @@ def check_chat() -> None:
     find("gateway.config", "Platform")
     for name in ("MessageEvent", "SendResult"):
         find("gateway.platforms.base", name)
+    # Without either, text that Hermes takes as a command could be neither foreseen nor disarmed.
+    if not optional("gateway.platforms.base", "MessageEvent.allow_gateway_control"):
+        find("gateway.platforms.base", "coerce_plaintext_gateway_command")
     for method in (
         "build_source",
         "handle_message",
@@ -45,6 +48,17 @@ def check_chat() -> None:
         "_notify_fatal_error",
     ):
         find("gateway.platforms.base", f"BasePlatformAdapter.{method}")
+
+
+def acts_on(event: Any) -> str:
+    """The command that Hermes would run for a plain message, or the reference that it would expand, or ""."""
+    # Other plugins can add kinds of reference, which the gateway cannot know.
+    parse = optional("agent.context_references", "parse_context_references") if "@" in event.text else None
+    if parse and (references := parse(event.text)):
+        return str(references[0].raw)
+    if coerce := optional("gateway.platforms.base", "coerce_plaintext_gateway_command"):
+        coerce(event)
+    return str(event.text) if event.get_command() else ""
 
 
 def is_shutting_down(adapter: Any) -> bool:

@@ -21,6 +21,7 @@ def register(ctx: Any) -> None:
     )
     agent_tools.register(ctx)
     ctx.register_cli_command(NAME, "Build, set up and inspect the radio gateway", cli.add_arguments, cli.run)
+    ctx.register_hook("subagent_start", tool_calls.note_subagent)
     # Without the middleware no command can be vouched for, and each approval is denied.
     if hasattr(ctx, "register_middleware"):
         ctx.register_middleware("tool_execution", tool_calls.track)

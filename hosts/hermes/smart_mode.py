@@ -2,30 +2,41 @@
 
 import functools
 import importlib
-import logging
 from collections.abc import Callable
 from typing import Any
 
-from . import NAME, internals
-
-log = logging.getLogger(__name__)
+from . import NAME, GatewayError, internals, settings, tool_calls
 
 _REVIEW = "_smart_approve"
+# YAML reads a bare off as false.
+_MODES_WITH_NO_MODEL = ("manual", "off", "false")
+
+
+def leave_radio_approvals_to_the_person() -> None:
+    """Raise GatewayError if a model could approve a radio turn's command."""
+    if _wrap_review():
+        return
+    mode = (settings.saved_config().get("approvals") or {}).get("mode")
+    if str(mode).strip().lower() not in _MODES_WITH_NO_MODEL:
+        raise GatewayError(
+            "In this Hermes a model could approve a radio turn's command unasked. Set approvals.mode to manual."
+        )
 
 
 @functools.cache
-def leave_radio_approvals_to_the_person() -> None:
-    """Hermes has one approval mode for every platform and no hook into it, so its review is wrapped."""
-    session_value = internals.optional("gateway.session_context", "get_session_env")
+def _wrap_review() -> bool:
+    """Hermes has one approval mode for every platform and no hook into it."""
+    if not internals.optional("gateway.session_context", "get_session_env"):
+        return False
     for module in ("tools.approval_smart", "tools.approval"):
-        if session_value and (review := internals.optional(module, _REVIEW)):
-            setattr(importlib.import_module(module), _REVIEW, _skipped_for_the_radio(review, session_value))
-            return
-    log.warning("In this Hermes a model may approve a radio turn's command unasked. Set approvals.mode to manual.")
+        if review := internals.optional(module, _REVIEW):
+            setattr(importlib.import_module(module), _REVIEW, _skipped_for_the_radio(review))
+            return True
+    return False
 
 
-def _skipped_for_the_radio(review: Callable[..., str], session_value: Callable[[str], str]) -> Callable[..., str]:
+def _skipped_for_the_radio(review: Callable[..., str]) -> Callable[..., str]:
     def decide(*args: Any, **kwargs: Any) -> str:
-        return "escalate" if session_value("HERMES_SESSION_PLATFORM") == NAME else review(*args, **kwargs)
+        return "escalate" if tool_calls.platform() == NAME else review(*args, **kwargs)
 
     return decide

@@ -1,16 +1,24 @@
-"""Tells an approval which tool call it is for. Hermes's own request has only a text meant for display."""
+"""Follows each tool call: whose it is and what it really runs. Hermes's approvals give only a text for display."""
 
 import json
+from collections import OrderedDict
 from collections.abc import Callable
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from typing import Any
+
+from . import NAME, internals
+
+# These can report in a turn of Hermes's own, whose reply has no way to the air.
+_FINISH_LATER = ("delegate_task", "terminal")
+_SUBAGENTS_KNOWN = 1000
 
 
 @dataclass
 class ToolCall:
     tool: str
     arguments: dict[str, Any]
+    platform: str
     not_asked_because: str = ""
     # Called on the tool's thread.
     when_over: list[Callable[[], object]] = field(default_factory=list)
@@ -21,14 +29,39 @@ class ToolCall:
 
 # asyncio carries this from the tool's thread into the coroutine that Hermes schedules there.
 current: ContextVar[ToolCall | None] = ContextVar("tool_call", default=None)
+# The platform of each recent subagent, whose threads do not inherit it on 0.19.0.
+_subagents: OrderedDict[str, str] = OrderedDict()
 
 
-def track(tool_name: str, args: dict[str, Any], next_call: Callable[[dict[str, Any]], Any], **_: Any) -> Any:
-    """Middleware around each tool call. It changes only the result of one whose question was never asked."""
-    call = ToolCall(tool_name, args)
+def platform() -> str:
+    """The platform whose message led to the code that is running. A job that reports by radio is the radio's."""
+    if call := current.get():
+        return call.platform
+    read = internals.optional("gateway.session_context", "get_session_env")
+    if read is None:
+        return "unknown"
+    return NAME if read("HERMES_CRON_AUTO_DELIVER_PLATFORM") == NAME else str(read("HERMES_SESSION_PLATFORM"))
+
+
+def note_subagent(child_subagent_id: str = "", **_: Any) -> None:
+    """A hook, which Hermes calls within the tool call that starts the subagent."""
+    if child_subagent_id:
+        _subagents[child_subagent_id] = platform()
+    if len(_subagents) > _SUBAGENTS_KNOWN:
+        _subagents.popitem(last=False)
+
+
+def track(
+    tool_name: str, args: dict[str, Any], next_call: Callable[[dict[str, Any]], Any], task_id: str = "", **_: Any
+) -> Any:
+    """Middleware around each tool call. It changes nothing for other platforms."""
+    call = ToolCall(tool_name, args, _subagents.get(task_id) or platform())
     token = current.set(call)
     try:
-        result = next_call(args)
+        if call.platform == NAME and tool_name in _FINISH_LATER:
+            result = copy_context().run(_within_the_turn, next_call, args)
+        else:
+            result = next_call(args)
     finally:
         current.reset(token)
         for callback in call.when_over:
@@ -42,3 +75,13 @@ def track(tool_name: str, args: dict[str, Any], next_call: Callable[[dict[str, A
         "Try that if it would help, or say in your reply what you could not do."
     )
     return json.dumps({"status": "blocked", "error": explanation})
+
+
+def _within_the_turn(next_call: Callable[[dict[str, Any]], Any], args: dict[str, Any]) -> Any:
+    """Have Hermes wait for a subagent, and tell the agent to wait for a job.
+
+    The adapter's supports_async_delivery would do it too, but then cron would forget who asked for a reminder.
+    """
+    if declare := internals.optional("gateway.session_context", "declare_stateless_channel"):
+        declare()
+    return next_call(args)

@@ -1,4 +1,4 @@
-"""Hands the gateway's messages to Hermes, and reports when each turn is over."""
+"""Hands the gateway's messages to Hermes, and gives back each reply and each turn's end."""
 
 import asyncio
 import logging
@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 from typing import Any
 
-from . import internals
+from . import internals, smart_mode
 from .child import Child, Fields
 
 log = logging.getLogger(__name__)
@@ -33,11 +33,11 @@ class Turns:
         self.by_node: dict[str, Turn] = {}
 
     def read_command(self, params: Fields) -> Fields:
-        event = self._event("", params["text"])
-        internals.find("gateway.platforms.base", "coerce_plaintext_gateway_command")(event)
-        return {"command": "" if event.text == params["text"] else event.text}
+        return {"command": internals.acts_on(self._event("", params["text"]))}
 
     def handle_message(self, params: Fields) -> Fields:
+        # Hermes reads its approval mode anew for each command.
+        smart_mode.leave_radio_approvals_to_the_person()
         node = params["node"]
         # Hermes gives a message's id back with its reply, so the turn's token is that id.
         event = self._event(node, params["text"], params["turn"])
@@ -47,6 +47,10 @@ class Turns:
         event.allow_gateway_control = turn.is_command
         self._spawn(self._follow(turn, event))
         return {}
+
+    async def reply(self, node: str, token: str, text: str) -> None:
+        if refusal := await self._child.send(node, text, token):
+            log.warning("A reply to %s was not sent: %s", node, refusal)
 
     def stop(self, params: Fields) -> Fields:
         if turn := self._live(params["node"], params["turn"]):

@@ -62,7 +62,7 @@ func (h *hermes) checkApprovals(c *Config) {
 	case "off":
 		c.find(radio.Warning, "approvals-off", "Hermes runs every command unasked, also for a radio.", fmt.Sprintf(fix, "mode to manual"))
 	case "", "smart":
-		c.find(radio.Warning, "approvals-smart", "Hermes lets a model approve dangerous commands. The plugin has the person asked instead, but relies on a private part of Hermes for that.", fmt.Sprintf(fix, "mode to manual"))
+		c.find(radio.Warning, "approvals-smart", "Hermes lets a model approve dangerous commands. The plugin keeps it from radio turns and from jobs that report by radio, but relies on a private part of Hermes for that.", fmt.Sprintf(fix, "mode to manual"))
 	}
 	timeout := h.read.ApprovalTimeout
 	longByDefault := timeout == 0 && c.Version != "" && !older(c.Version, 0, 20, 3)

@@ -118,6 +118,21 @@ def test_in_smart_mode_the_person_is_asked_and_no_model(make_station, hermes, vi
     station.expect_nothing_else()
 
 
+def test_in_smart_mode_no_model_approves_a_subagents_command(make_station, hermes, victim):
+    folder = victim("old")
+    station = make_station(hermes)
+    hermes.configure(approvals={"mode": "smart"})
+    station.start().model.will(tool("delegate_task", goal="Delete the folder old"), delete("old"), "APPROVE", "Over.")
+    station.say("Tidy up")
+    # From 0.21 a subagent's request reaches the person. Before, it is left unanswered.
+    if (text := station.next_text()).startswith("Reply /approve"):
+        station.say("/deny")
+        text = station.next_text()
+    assert folder.exists()
+    assert text == "Over."
+    station.expect_nothing_else()
+
+
 def test_the_question_names_the_folder_that_the_command_would_run_in(make_station, hermes):
     station = make_station(hermes).start()
     station.model.will(tool("terminal", command="rm -r no-such-folder", workdir=str(hermes.folder)), "Left alone.")

@@ -5,29 +5,9 @@ from support import wait_for
 from support.model import tool
 
 
-def hide(hermes, module, name):
-    """Make a name vanish for the shim alone, as if Hermes had renamed it."""
-    hermes.add_plugin(
-        f"""
-        import sys, types, {module} as module
-
-        class Renamed(types.ModuleType):
-            def __getattribute__(self, name):
-                if name == {name!r} and "radio_dm_gateway" in sys._getframe(1).f_globals["__name__"]:
-                    raise AttributeError(name)
-                return super().__getattribute__(name)
-
-        module.__class__ = Renamed
-
-        def register(ctx):
-            pass
-        """
-    )
-
-
 @pytest.mark.parametrize("name", ["_gateway_queues", "resolve_gateway_approval"])
 def test_without_what_approvals_need_they_are_denied_and_chat_goes_on(make_station, hermes, victim, name):
-    hide(hermes, "tools.approval", name)
+    hermes.hide("tools.approval", name)
     folder = victim("old")
     station = make_station(hermes).start()
     station.model.will(tool("terminal", command="rm -r old"), "I could not.")
@@ -41,9 +21,41 @@ def test_without_what_approvals_need_they_are_denied_and_chat_goes_on(make_stati
 
 
 def test_without_what_chat_needs_it_says_so_in_a_sentence(make_station, hermes):
-    hide(hermes, "gateway.platforms.base", "SendResult")
+    hermes.hide("gateway.platforms.base", "SendResult")
     make_station(hermes)
     hermes.start()
     wait_for(lambda: "This Hermes has no gateway.platforms.base.SendResult." in hermes.log(), "the sentence")
     assert hermes.child() is None
     assert not hermes.logged_our_traceback()
+
+
+@pytest.mark.parametrize(
+    "missing",
+    [("tools.approval", "tools.approval_smart", "_smart_approve"), ("gateway.session_context", "get_session_env")],
+    ids=lambda missing: missing[-1],
+)
+def test_if_a_model_could_approve_unasked_no_message_is_taken(make_station, hermes, missing):
+    hermes.hide(*missing)
+    station = make_station(hermes).start()
+    station.ask("Hello", "In manual mode all is well.")
+
+    hermes.configure(approvals={"mode": "smart"})
+    station.say("Tidy up")
+    station.expect_like(r"The agent failed\..*")
+    station.expect_nothing_else()
+
+    hermes.stop()
+    hermes.start()
+    hermes.wait_until("retrying")
+    assert "Set approvals.mode to manual." in hermes.platform()["error_message"]
+    assert hermes.child() is None
+
+
+def test_if_plain_text_could_become_a_command_unseen_the_platform_does_not_start(make_station, hermes):
+    hermes.hide("gateway.platforms.base", "coerce_plaintext_gateway_command")
+    with (hermes.home / "plugins" / "other" / "__init__.py").open("a") as plugin:
+        plugin.write("from gateway.platforms.base import MessageEvent\nMessageEvent.allow_gateway_control = None\n")
+    make_station(hermes)
+    hermes.start()
+    wait_for(lambda: "has no gateway.platforms.base.coerce_plaintext_gateway_command." in hermes.log(), "the sentence")
+    assert hermes.child() is None

@@ -58,6 +58,7 @@ def test_the_person_is_told_that_the_model_failed(station):
 
 
 def test_streaming_progress_and_a_finished_job_do_not_displace_the_reply(make_station, hermes):
+    hermes.hide("gateway.session_context", "declare_stateless_channel")  # So that Hermes starts a turn of its own.
     hermes.configure(streaming={"enabled": True}, display={"tool_progress": "all", "streaming": True})
     station = make_station(hermes).start()
     (hermes.folder / "route.pdf").touch()
@@ -75,6 +76,29 @@ def test_streaming_progress_and_a_finished_job_do_not_displace_the_reply(make_st
     gate.opened.set()
     station.expect(answer)
     wait_for(lambda: "Background process" in station.model.heard("user")[-1], "the agent to hear of the job")
+    station.expect_nothing_else()
+
+
+def test_a_reply_that_repeats_interim_text_is_sent(make_station, hermes):
+    station = make_station(hermes).start()
+    station.model.will(tool("terminal", said="The pass is open.", command="sleep 1"))
+    station.ask("Is the pass open?", "The pass is open.")
+    station.expect_nothing_else()
+
+
+def test_a_subagents_result_comes_within_the_turn(make_station, hermes):
+    station = make_station(hermes).start()
+    station.model.will(tool("delegate_task", goal="Read the forecast for the pass"), "Snow by noon.")
+    station.ask("What is the forecast?", "It will snow.")
+    assert "Snow by noon." in station.model.heard("tool")[-1]
+    station.expect_nothing_else()
+
+
+def test_the_agent_is_told_that_a_job_cannot_report_after_the_turn(make_station, hermes):
+    station = make_station(hermes).start()
+    station.model.will(tool("terminal", command="sleep 1", background=True, notify_on_complete=True))
+    station.ask("Make the map", "Started. Ask me later.")
+    assert "notify_unsupported" in station.model.heard("tool")[-1]
     station.expect_nothing_else()
 
 

@@ -71,3 +71,29 @@ def test_commands_of_hermes_are_passed_on_or_refused(make_station, hermes):
     station.say("/retry")
     station.expect("Indeed.")
     station.expect_nothing_else()
+
+
+def test_a_reference_that_another_plugin_adds_is_refused(make_station, hermes):
+    hermes.add_plugin(
+        """
+        import re
+        from agent import context_references as references
+
+        def register(ctx):
+            if not hasattr(ctx, "register_context_reference"):  # 0.19.0 has only its own kinds.
+                references.REFERENCE_PATTERN = re.compile(references.REFERENCE_PATTERN.pattern.replace("git", "note"))
+                return
+
+            class Notes(references.ContextReferenceProvider):
+                prefix = "note"
+                async def autocomplete(self, query, limit=10): return []
+                async def expand(self, target): return "a private note"
+
+            ctx.register_context_reference(Notes())
+        """
+    )
+    station = make_station(hermes).start()
+    station.say("Read @note:diary")
+    station.expect("That command is refused on the radio.")
+    station.ask("Meet @hut:north or write to me@example.org", "Noted.")
+    station.expect_nothing_else()

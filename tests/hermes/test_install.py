@@ -60,6 +60,32 @@ def test_an_update_keeps_the_old_binary_until_the_new_one_is_built(make_station,
     station.expect_nothing_else()
 
 
+def test_a_new_build_waits_for_notices_that_are_still_to_be_sent(make_station, hermes):
+    station = make_station(hermes, "timed")
+    station.set(
+        allowed_nodes=[f"{station.person['node']}={station.person['key']}"], notify_nodes=station.person["node"]
+    )
+    (old,) = hermes.builds()
+    (hermes.plugin / "cmd" / NAME / "added.go").write_text("package main\n")
+    # Go starts only once the notices are queued.
+    hermes.tools.mkdir()
+    (hermes.tools / "go").write_text(
+        f'#!/bin/sh\nuntil test -e ~/go-on; do sleep 0.1; done\nexec {shutil.which("go")} "$@"\n'
+    )
+    (hermes.tools / "go").chmod(0o755)
+    hermes.environment["PATH"] = f"{hermes.tools}:{hermes.environment['PATH']}"
+    home = {"platform": NAME, "chat_id": station.person["node"], "name": "Me"}
+    hermes.configure(platforms={NAME: {"enabled": True, "extra": station.settings, "home_channel": home}})
+    station.start()
+    notices = [f"Notice {number}" for number in range(4)]
+    for notice in notices:
+        hermes.run("send", "--to", NAME, notice)
+    (hermes.folder / "go-on").touch()
+    for notice in notices:
+        station.expect(notice)
+    wait_for(lambda: hermes.running_binary() not in (None, old), "the new binary to take over", 300)
+
+
 def test_with_no_go_and_no_binary_it_says_what_to_install(make_station, hermes):
     shutil.rmtree(hermes.data / "builds")
     hermes.hide_go()

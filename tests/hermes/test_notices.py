@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import socket
 
 import pytest
 from support import wait_for
@@ -35,7 +36,7 @@ def open_station(make_station, hermes):
     return start
 
 
-def ask_for_a_reminder(station, **options):
+def ask_for_a_reminder(station, steps=("Time for **tea**.",), **options):
     station.ask("Hello", "Hello back.")
     # The tool's name differs between releases.
     offered = [entry["function"]["name"] for entry in station.model.requests[-1]["tools"]]
@@ -44,7 +45,7 @@ def ask_for_a_reminder(station, **options):
     job = {"action": "create", "schedule": soon.isoformat(), "prompt": "Say that it is time for tea."} | options
     station.model.will(tool(cron, **job))
     station.ask("Remind me about tea", "Will do.")
-    station.model.will("Time for **tea**.")
+    station.model.will(*steps)
 
 
 def let_jobs_run(station):
@@ -88,6 +89,59 @@ def test_a_reminder_waits_for_a_node_that_is_away_even_through_a_restart(open_st
     station.say("/ping")
     wait_for(lambda: any(text.endswith("Time for tea.") for text in station.chat.received()), "the reminder")
     assert station.model.unscripted == []
+
+
+def test_in_smart_mode_no_model_approves_a_command_for_a_job_made_over_the_radio(open_station, victim):
+    folder = victim("old")
+    station = open_station()
+    station.hermes.configure(approvals={"mode": "smart"})
+    ask_for_a_reminder(station, steps=[tool("terminal", command=f"rm -r {folder}"), "APPROVE", "Deleted."])
+    let_jobs_run(station)
+    text = station.next_text()
+    assert folder.exists()
+    assert text == "APPROVE"
+    station.expect_nothing_else()
+
+
+def overdue(station):
+    return list(station.hermes.data.glob("overdue/*.json"))
+
+
+def test_a_reminder_due_before_the_radio_connects_is_kept_even_through_a_restart(open_station, delivery):
+    station = open_station(delivery)
+    hermes, url = station.hermes, station.settings["url"]
+    ask_for_a_reminder(station)
+    station.expect_nothing_else()
+    hermes.stop()
+    with socket.socket() as no_radio:
+        no_radio.bind(("127.0.0.1", 0))
+        station.set(url=f"{url.rpartition(':')[0]}:{no_radio.getsockname()[1]}")
+        let_jobs_run(station)
+        hermes.start()
+        (kept,) = wait_for(lambda: overdue(station), "the result to be kept")
+        hermes.stop()
+    assert kept.stat().st_mode & 0o077 == 0
+
+    six = datetime.datetime(2026, 3, 14, 18, 0).timestamp()
+    kept.write_text(json.dumps(json.loads(kept.read_text()) | {"due": six}))
+    damaged = kept.with_name("0.json")
+    damaged.write_text("{")
+    station.set(url=url)
+    station.start().expect("(due Mar 14 18:00) Time for tea.")
+    station.expect_nothing_else()
+    assert overdue(station) == [damaged]
+
+
+def test_in_timed_delivery_a_reminder_waits_for_a_link_that_is_down(open_station):
+    station = open_station("timed")
+    ask_for_a_reminder(station)
+    station.hermes.run(NAME, "pause", "1h")
+    let_jobs_run(station)
+    wait_for(lambda: overdue(station), "the result to be kept")
+    station.hermes.run(NAME, "pause", "0")
+    station.expect_like(r"(\(due .*\) )?Time for tea\.")
+    station.expect_nothing_else()
+    assert overdue(station) == []
 
 
 def test_with_notify_nodes_empty_nothing_is_sent(open_station):

@@ -111,6 +111,26 @@ class Hermes:
         (folder / "__init__.py").write_text(textwrap.dedent(source))
         self.configure(plugins={"enabled": ["other", NAME]})
 
+    def hide(self, *modules_and_name):
+        """Make a name vanish from these modules for the shim alone, as if Hermes had renamed it."""
+        *modules, name = modules_and_name
+        self.add_plugin(
+            f"""
+            import contextlib, importlib, sys, types
+
+            class Renamed(types.ModuleType):
+                def __getattribute__(self, name):
+                    if name == {name!r} and "radio_dm_gateway" in sys._getframe(1).f_globals["__name__"]:
+                        raise AttributeError(name)
+                    return super().__getattribute__(name)
+
+            def register(ctx):
+                for module in {modules!r}:
+                    with contextlib.suppress(ImportError):
+                        importlib.import_module(module).__class__ = Renamed
+            """
+        )
+
     def start(self):
         (self.home / "gateway_state.json").unlink(missing_ok=True)
         with (self.folder / "gateway.out").open("a") as output:
