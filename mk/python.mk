@@ -25,3 +25,7 @@ lint-python: $(VENV_READY)
 	$(VENV)/bin/ruff format --check .
 	links=$$(mktemp -d) && trap 'rm -r "$$links"' EXIT && ln -s "$(CURDIR)" "$$links/radio_dm_gateway" && \
 		cd "$$links" && $(abspath $(VENV))/bin/mypy --config-file radio_dm_gateway/mypy.ini --cache-dir "$(CURDIR)/.mypy_cache"
+
+.PHONY: bench-hermes
+bench-hermes: build $(VENV_READY)
+	$(VENV)/bin/python tests/bench_hermes.py bin/radio-dm-gateway
