@@ -123,7 +123,7 @@ def scheduled(pid):
 
 
 def idle(*hermeses):
-    time.sleep(3)  # Hermes has chores after its start.
+    time.sleep(IDLE_SECONDS)  # Hermes has chores after its start.
     before = [scheduled(hermes.gateway.pid) for hermes in hermeses]
     time.sleep(IDLE_SECONDS)
     for hermes, (busy_before, woken_before) in zip(hermeses, before, strict=True):
