@@ -18,7 +18,7 @@ from support.release import VERSION
 def test_the_version_is_the_same_everywhere(binary, release):
     assert subprocess.check_output([binary, "--version"], text=True) == f"{NAME} {VERSION}\n"
     assert yaml.safe_load((REPOSITORY / "plugin.yaml").read_text())["version"] == VERSION
-    assert re.search(r"^## (\S+)", (REPOSITORY / "CHANGELOG.md").read_text(), re.MULTILINE)[1] == VERSION
+    assert re.search(r"^## (\d\S*)", (REPOSITORY / "CHANGELOG.md").read_text(), re.MULTILINE)[1] == VERSION
     assert [path.name.split("-")[1] for path in release.glob("*.whl")] == [VERSION]
     assert len(list(release.glob(f"{NAME}-{VERSION}-*.tar.gz"))) == 1
     with tarfile.open(*release.glob("*.tgz")) as packed:
