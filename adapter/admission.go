@@ -15,6 +15,7 @@ func (g *Gateway) admit(packet radio.Message) bool {
 	p := g.allowedPeer(packet.From)
 	if packet.Proof != radio.Proved {
 		g.drop(packet, string(packet.Proof))
+		g.askToResend(p, packet)
 		return false
 	}
 	if packet.Key.IsZero() || packet.From == g.info.Self {
@@ -53,9 +54,20 @@ func (g *Gateway) admit(packet radio.Message) bool {
 	return true
 }
 
+// askToResend answers a text that may well be true, and that the radio has
+// acknowledged. It does so once between proved messages, so a forger gains one line.
+func (g *Gateway) askToResend(p *peer, packet radio.Message) {
+	doubted := packet.Proof == radio.Damaged || packet.Proof == radio.Forgeable
+	if doubted && p != nil && !p.key().IsZero() && !p.told.unverified && !p.seen.has(packet.ID) {
+		p.told.unverified = true
+		g.say(p, lineUnverified)
+	}
+}
+
 // accept takes a message whose sender is proved. It is seen from here on, even if it is not run.
 func (g *Gateway) accept(p *peer, packet radio.Message, text string) {
 	p.seen.add(packet.ID)
+	p.told.unverified = false
 	p.lastContact, p.signal = time.Now(), packet.Signal
 	if p.key().IsZero() {
 		p.pin.Key, p.pinUnsaved = packet.Key, true

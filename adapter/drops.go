@@ -113,6 +113,8 @@ var explanations = map[string]string{
 	string(radio.NotAPerson): "It is a room server's post or administration data, not a person's direct message.",
 	string(radio.Ambiguous):  "Its sender's short prefix does not fit exactly one contact. Remove the contact that you do not know from the base radio.",
 	string(radio.Reflected):  "It is our own message, played back.",
+	string(radio.Damaged):    "The link to the radio lost bytes, so a message may have been lost or forged. If this repeats, try another cable or USB port.",
+	string(radio.Forgeable):  "It has a form that a stranger can forge on MeshCore, as a few true texts do by chance. Send it again.",
 	dropUnproved:             "It carries no key, or claims to come from our own radio.",
 	dropSeen:                 "This packet has been taken before.",
 	dropReaction:             "An emoji reaction is not a message.",

@@ -63,11 +63,11 @@ func (g *Gateway) keepContacts(conn radio.Conn, contacts []radio.Contact) {
 			ctx, cancel := context.WithTimeout(g.ctx, keepPatience)
 			err := conn.Keep(ctx, contact)
 			cancel()
-			if err != nil {
-				if g.ctx.Err() == nil {
-					g.log.Warn("the radio did not store an allowed node's key", "node", contact.ID, "error", err)
-				}
+			if g.ctx.Err() != nil {
 				return
+			}
+			if err != nil {
+				g.log.Warn("the radio did not store an allowed node's key", "node", contact.ID, "error", err)
 			}
 		}
 	})

@@ -13,6 +13,7 @@ import (
 // What the gateway itself says on the air. Each fits the smallest part, 64 bytes.
 const (
 	lineDelayed             = "Not run: that message was delayed. Send it again."
+	lineUnverified          = "Not run: that message could not be verified. Send it again."
 	lineTurnRunning         = "Turn still running. /new and /reset refused. Session not reset."
 	lineNothingToApprove    = "Nothing to approve. Not run."
 	lineConfirmationTooLong = "Confirmation does not fit. Command not run."

@@ -16,6 +16,8 @@ const (
 type told struct {
 	// delayed is for this link's backlog.
 	delayed bool
+	// unverified holds from a doubted text until the next proved one.
+	unverified bool
 	// budget and queueFull are when it last got each line, if no answer has reached it since.
 	budget, queueFull time.Time
 }

@@ -1,13 +1,6 @@
 package meshcore
 
-import (
-	"strings"
-
-	"radio-dm-gateway/radio"
-)
-
-// forgeable stands for a text that someone without the sender's key could have made.
-const forgeable radio.Proof = "forgeable"
+import "strings"
 
 // couldBePathReturn reports whether a text has the form of a path return. A radio
 // answers a flood by encrypting the path that it came by, which any relay can

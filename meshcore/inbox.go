@@ -8,12 +8,8 @@ import (
 	"radio-dm-gateway/radio"
 )
 
-const (
-	// damagedLine stands for a text that lost bytes may have forged.
-	damagedLine radio.Proof = "damaged_line"
-	// lineRest is far longer than the radio takes to write any frame.
-	lineRest = 500 * time.Millisecond
-)
+// lineRest is far longer than the radio takes to write any frame.
+const lineRest = 500 * time.Millisecond
 
 type inbox struct {
 	// waiting says that the radio may hold a message.
@@ -111,9 +107,9 @@ func (c *Conn) prove(text inboxText) (contact, radio.Proof) {
 		return sender, radio.NotAPerson
 	// The radio cuts a text at a NUL, so one that holds any has run into the next frame.
 	case c.damage.Load() != c.inbox.settled || strings.Contains(text.text, "\x00"):
-		return sender, damagedLine
+		return sender, radio.Damaged
 	case couldBePathReturn(text.timestamp, text.text, c.inbox.longest[sender.key[0]]):
-		return sender, forgeable
+		return sender, radio.Forgeable
 	}
 	return sender, radio.Proved
 }

@@ -64,7 +64,7 @@ func TestAPayloadPromotedToFieldsIsNotProved(t *testing.T) {
 		f.open()
 		f.write(slices.Concat(frame[:header-lost], frame[header:], []byte(logLine)))
 		messages := only[radio.Message](f.events())
-		if last := messages[len(messages)-1]; last.Text != "hi" || last.Proof != damagedLine {
+		if last := messages[len(messages)-1]; last.Text != "hi" || last.Proof != radio.Damaged {
 			t.Errorf("got %+v", messages)
 		}
 	})
@@ -75,10 +75,10 @@ func TestOnlyTheEchoOfARandomIDEndsTheDistrust(t *testing.T) {
 		f.open()
 		f.set(func(h *habits) { h.noEcho = true })
 		f.write([]byte{0})
-		equal(t, "the owner is told", f.say(status(0, 0, 16)), []radio.Event{radio.Message{Proof: damagedLine}})
+		equal(t, "the owner is told", f.say(status(0, 0, 16)), []radio.Event{radio.Message{Proof: radio.Damaged}})
 		time.Sleep(time.Minute)
 		got := only[radio.Message](f.say(status(1, 0, 16), fromMesh(dm("early", 0))))
-		if len(got) != 1 || got[0].Proof != damagedLine || got[0].From != peerContact.ID || !got[0].Key.IsZero() {
+		if len(got) != 1 || got[0].Proof != radio.Damaged || got[0].From != peerContact.ID || !got[0].Key.IsZero() {
 			t.Errorf("got %+v", got)
 		}
 		f.set(func(h *habits) { h.noEcho = false })

@@ -9,16 +9,13 @@ import (
 	"radio-dm-gateway/radio"
 )
 
-// damagedLine stands for a text that lost bytes may have forged, or destroyed.
-const damagedLine radio.Proof = "damaged_line"
-
 // translate turns a frame that follows the handshake into events. An error ends the session.
 func (s *session) translate(frame *wire.FromRadio, damaged bool) (events []radio.Event, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if damaged && !s.pulse.adrift {
 		s.regainStep()
-		events = append(events, radio.Message{Proof: damagedLine})
+		events = append(events, radio.Message{Proof: radio.Damaged})
 	}
 	s.backlog.advance(frame)
 	more, err := s.translateFrame(frame)
@@ -150,7 +147,7 @@ func (s *session) proofOf(packet *wire.Packet) radio.Proof {
 	case !packet.GetPkiEncrypted() || keyOf(packet.GetPublicKey()).IsZero():
 		return radio.ChannelKey
 	case s.pulse.adrift:
-		return damagedLine
+		return radio.Damaged
 	}
 	return radio.Proved
 }

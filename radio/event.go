@@ -58,6 +58,10 @@ const (
 	Ambiguous Proof = "ambiguous_sender"
 	// Reflected is our own message, credited to its recipient.
 	Reflected Proof = "reflected"
+	// Damaged followed a sign that the link lost bytes. Without a sender, it reports that loss alone.
+	Damaged Proof = "damaged_line"
+	// Forgeable has a form that someone without the sender's key could have made.
+	Forgeable Proof = "forgeable"
 )
 
 // Heard reports any packet from another node. Nothing in it is authenticated.

@@ -133,7 +133,7 @@ const (
 	Warning Severity = "warning"
 	// Fault keeps messages from getting through.
 	Fault Severity = "fault"
-	// Unsafe means that a sender cannot be proved, so the gateway refuses the radio.
+	// Unsafe means that a sender cannot be proved or a text is published, so the gateway refuses the radio.
 	Unsafe Severity = "unsafe"
 )
 

@@ -502,3 +502,16 @@ func TestAHostMayUseAndEndATurnBeforeItAnswersTheHandOver(t *testing.T) {
 		w.ada.reads("Ada.", "Again.")
 	})
 }
+
+func TestAForgeableTextIsNotRunAndItsSenderIsToldOnce(t *testing.T) {
+	onMeshCore(t, func(w *world) {
+		const pathOfTenRelays = 10
+		w.ada.sends(pathOfTenRelays, "hi")
+		w.ada.reads("Not run: that message could not be verified. Send it again.")
+		w.ada.sends(1<<8|pathOfTenRelays, "hi")
+		w.ada.readsNothing()
+		w.host.getsNothing()
+		w.dropped("forgeable", 2)
+		w.ada.starts("hi")
+	})
+}
