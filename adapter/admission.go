@@ -55,11 +55,10 @@ func (g *Gateway) admit(packet radio.Message) bool {
 }
 
 // askToResend answers a text that may well be true, and that the radio has
-// acknowledged. It does so once between proved messages, so a forger gains one line.
+// acknowledged. Until a message is proved it does so once an hour, which is all that a forger gains.
 func (g *Gateway) askToResend(p *peer, packet radio.Message) {
 	doubted := packet.Proof == radio.Damaged || packet.Proof == radio.Forgeable
-	if doubted && p != nil && !p.key().IsZero() && !p.told.unverified && !p.seen.has(packet.ID) {
-		p.told.unverified = true
+	if doubted && p != nil && !p.key().IsZero() && !p.seen.has(packet.ID) && hourly(&p.told.unverified) {
 		g.say(p, lineUnverified)
 	}
 }
@@ -67,7 +66,7 @@ func (g *Gateway) askToResend(p *peer, packet radio.Message) {
 // accept takes a message whose sender is proved. It is seen from here on, even if it is not run.
 func (g *Gateway) accept(p *peer, packet radio.Message, text string) {
 	p.seen.add(packet.ID)
-	p.told.unverified = false
+	p.told.unverified = time.Time{}
 	p.lastContact, p.signal = time.Now(), packet.Signal
 	if p.key().IsZero() {
 		p.pin.Key, p.pinUnsaved = packet.Key, true

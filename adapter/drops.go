@@ -95,7 +95,9 @@ func (g *Gateway) explain(packet radio.Message, cause string) string {
 	switch p := g.allowedPeer(packet.From); {
 	case cause == dropStranger:
 		return "This node is not allowed. To allow it, run: " + g.trustCommand(packet.From, packet.Key)
-	case cause == dropKeyChanged || cause == string(radio.Undecryptable) && p != nil && !p.expectedKey().IsZero():
+	case cause == string(radio.Undecryptable) && p != nil && !p.key().IsZero() && p.offered.IsZero():
+		return "Our radio may have dropped its key, which is put back: send it again. If the node was reset, run: " + g.trustCommand(p.id, radio.Key{})
+	case cause == dropKeyChanged || cause == string(radio.Undecryptable) && p != nil && !p.offered.IsZero():
 		return "It did not use the key that is known for it. If it was reset, compare the key with the one it shows, then run: " + g.trustCommand(p.id, p.offered)
 	case cause == string(radio.Undecryptable):
 		return "Our radio lacks this node's key or holds another. If it is yours, run: " + g.trustCommand(packet.From, radio.Key{})

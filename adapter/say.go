@@ -16,8 +16,8 @@ const (
 type told struct {
 	// delayed is for this link's backlog.
 	delayed bool
-	// unverified holds from a doubted text until the next proved one.
-	unverified bool
+	// unverified is when it last got that line, if none of its messages has been proved since.
+	unverified time.Time
 	// budget and queueFull are when it last got each line, if no answer has reached it since.
 	budget, queueFull time.Time
 }
@@ -82,8 +82,16 @@ func (g *Gateway) budgetIsOut(out *outgoing) {
 // tellOfBacklog repeats a line only hourly while nothing moves. Lines may spend
 // what answers may not, so more of them would keep a busy hour full for ever.
 func (g *Gateway) tellOfBacklog(p *peer, last *time.Time, line string) {
-	if time.Since(*last) >= time.Hour {
-		*last = time.Now()
+	if hourly(last) {
 		g.tell(p, line)
 	}
+}
+
+// hourly reports whether an hour has passed since last, and if so starts the next.
+func hourly(last *time.Time) bool {
+	if time.Since(*last) < time.Hour {
+		return false
+	}
+	*last = time.Now()
+	return true
 }

@@ -18,7 +18,7 @@ import (
 // borrow opens the radio, or finds why it cannot be.
 func (e *examination) borrow(ctx context.Context, read settings.Settings) *owner.Session {
 	session, err := owner.Borrow(ctx, e.system, "doctor", e.DataDir, read)
-	unsafe, isUnsafe := errors.AsType[*owner.UnsafeError](err)
+	unsafe, isUnsafe := errors.AsType[*link.UnsafeError](err)
 	_, held := errors.AsType[*plugindata.HeldError](err)
 	switch {
 	case err == nil:

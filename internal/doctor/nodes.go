@@ -44,6 +44,6 @@ func (e *examination) checkKey(now control.Inspection, node adapter.NodeStatus) 
 			"Send a message from it now, or compare the key in `radio-dm-gateway nodes` with the one that it shows.")
 	case held != node.Key && now.Up:
 		e.find(radio.Fault, "key-not-on-radio", fmt.Sprintf("The radio's own list lacks the pinned key of %s, or holds another, so it cannot read its messages.", node.ID),
-			"Remove the node in the base radio's app and let it be heard again, or "+trust(node.Key))
+			"In the base radio's app, remove that node, or others if its list is full. Then "+trust(node.Key))
 	}
 }

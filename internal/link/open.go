@@ -19,6 +19,14 @@ const (
 // any other failure to open, trying again does not help until its owner changes it.
 var ErrUnsafe = errors.New("the radio is not safe to use")
 
+// UnsafeError is ErrUnsafe, with what the radio said of itself.
+type UnsafeError struct {
+	error
+	Radio radio.Info
+}
+
+func (e *UnsafeError) Unwrap() error { return e.error }
+
 // Open dials the radio and shakes hands, whatever its findings. ctx does not bound the Conn.
 func Open(ctx context.Context, endpoint Endpoint, dial Dialer) (radio.Conn, error) {
 	dialCtx, cancelDial := context.WithTimeout(ctx, dialLimit)
@@ -57,7 +65,7 @@ func openSafe(ctx context.Context, endpoint Endpoint, dial Dialer) (radio.Conn, 
 	}
 	if len(reasons) > 0 {
 		_ = conn.Close()
-		return nil, fmt.Errorf("%s: %w: %s", endpoint, ErrUnsafe, strings.Join(reasons, " "))
+		return nil, &UnsafeError{fmt.Errorf("%s: %w: %s", endpoint, ErrUnsafe, strings.Join(reasons, " ")), conn.Info()}
 	}
 	return conn, nil
 }

@@ -4,19 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"radio-dm-gateway/adapter"
 	"radio-dm-gateway/internal/control"
 	"radio-dm-gateway/internal/gateway"
-	"radio-dm-gateway/internal/link"
 	"radio-dm-gateway/internal/settings"
-	"radio-dm-gateway/radio"
 	"radio-dm-gateway/rpc"
 )
 
@@ -58,32 +54,12 @@ func Offline(command, dir string, read settings.Settings, log *slog.Logger) (*Se
 	return attach(own, time.Now(), log), nil
 }
 
-// UnsafeError is link.ErrUnsafe, with what the radio said of itself.
-type UnsafeError struct {
-	error
-	Radio radio.Info
-}
-
-func (e *UnsafeError) Unwrap() error { return e.error }
-
 // Borrow takes the folder and the radio. A handshake empties the radio of the
 // messages that waited in it, so this is a whole gateway, in which each allowed
 // sender is told that no agent is there.
 func Borrow(ctx context.Context, system gateway.System, command, dir string, read settings.Settings) (*Session, error) {
-	var info atomic.Pointer[radio.Info]
-	open := read.Endpoint.Driver.Open
-	read.Endpoint.Driver.Open = func(ctx context.Context, stream io.ReadWriteCloser) (radio.Conn, error) {
-		conn, err := open(ctx, stream)
-		if err == nil {
-			info.Store(new(conn.Info()))
-		}
-		return conn, err
-	}
 	since := time.Now()
 	own, err := gateway.Start(ctx, gateway.Options{System: system, Command: command, DataDir: dir, Settings: read})
-	if errors.Is(err, link.ErrUnsafe) {
-		return nil, &UnsafeError{err, *info.Load()}
-	}
 	if err != nil {
 		return nil, err
 	}

@@ -503,15 +503,18 @@ func TestAHostMayUseAndEndATurnBeforeItAnswersTheHandOver(t *testing.T) {
 	})
 }
 
-func TestAForgeableTextIsNotRunAndItsSenderIsToldOnce(t *testing.T) {
+func TestAForgeableTextIsNotRunAndItsSenderIsToldOnceAnHour(t *testing.T) {
 	onMeshCore(t, func(w *world) {
 		const pathOfTenRelays = 10
 		w.ada.sends(pathOfTenRelays, "hi")
 		w.ada.reads("Not run: that message could not be verified. Send it again.")
 		w.ada.sends(1<<8|pathOfTenRelays, "hi")
 		w.ada.readsNothing()
+		w.wait(time.Hour)
+		w.ada.sends(2<<8|pathOfTenRelays, "hi")
+		w.ada.reads("Not run: that message could not be verified. Send it again.")
 		w.host.getsNothing()
-		w.dropped("forgeable", 2)
+		w.dropped("forgeable", 3)
 		w.ada.starts("hi")
 	})
 }
