@@ -17,6 +17,8 @@ type ToolCall struct {
 	Platform string `json:"platform,omitempty"`
 	// DataDir lets a gateway that is not connected pass the call to the one that serves this folder.
 	DataDir string `json:"data_dir,omitempty"`
+	// Settings, as for Connect, let it leave a notice in that folder if no gateway serves it.
+	Settings map[string]any `json:"settings,omitzero"`
 }
 
 // ToolResult is for the agent, as it stands.

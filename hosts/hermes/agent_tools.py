@@ -10,7 +10,7 @@ from . import NAME, GatewayError, binary, build, settings, tool_calls
 from .child import Child, Fields
 
 _DEFINITIONS = Path(__file__).with_name("tools.json")
-_CALL_SECONDS = 30
+_CALL_SECONDS = 60  # A notice may wait for a gateway that is still connecting.
 # Hermes's names for the surfaces at the machine itself.
 _LOCAL = {"cli", "cron", "desktop", "local", "tui"}
 
@@ -48,13 +48,14 @@ async def _ask(child: Child, params: Fields) -> str:
 
 
 async def _ask_another_process(data_dir: Path, params: Fields) -> str:
-    """A child that is never connected passes the call on, over the folder's control socket."""
-    program = binary.given(settings.saved_extra()) or build.latest(data_dir)
+    """A child that is never connected passes the call on or, with no gateway running, keeps a notice for the next."""
+    extra = settings.saved_extra()
+    program = binary.given(extra) or build.latest(data_dir)
     if program is None:
         raise GatewayError(f"No gateway is running. Run: hermes {NAME} setup")
     child = Child()
     try:
         await child.start(program, settings.gateway_environment(), {})
-        return await _ask(child, params)
+        return await _ask(child, params | {"settings": settings.as_json(extra)})
     finally:
         await child.stop()

@@ -60,10 +60,6 @@ class Child:
             raise binary.cannot_start(program, error) from error
         self._exit = asyncio.create_task(self._serve(process, handlers))
 
-    @property
-    def running(self) -> bool:
-        return bool(self._process and self._process.stdin and not self._process.stdin.is_closing())
-
     async def exited(self) -> int:
         return await asyncio.shield(self._exit)
 
@@ -105,9 +101,8 @@ class Child:
         line = _encode({"jsonrpc": "2.0", **message}) + b"\n"
         if len(line) > _MAX_LINE:
             raise GatewayError("It is too long to pass to the radio gateway.")
-        if not self.running:
+        if not (self._process and self._process.stdin) or self._process.stdin.is_closing():
             raise GatewayError(f"{NAME} is not running.")
-        assert self._process and self._process.stdin
         self._process.stdin.write(line)
 
     def _kill(self) -> None:

@@ -1,7 +1,6 @@
 """One adapter's life with one gateway process: starting it, connecting, and routing its calls."""
 
 import asyncio
-import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -24,11 +23,10 @@ class Connection:
         self._child = Child()
         self._updates = Updates(self._data_dir, after_first_build=lambda: internals.reconnect_soon(adapter))
         self.approvals = Approvals(self._child)
-        self.notices = Notices(self._child, self._data_dir)
+        self.notices = Notices(self._child)
         self.turns = Turns(adapter, self._child, when_over=self.approvals.deny_for)
 
     async def open(self) -> None:
-        self.notices.expect_gateway()
         smart_mode.leave_radio_approvals_to_the_person()
         handlers = {
             "read_command": self.turns.read_command,
@@ -36,17 +34,18 @@ class Connection:
             "stop": self.turns.stop,
             "read-held-approval": self.approvals.read_held,
             "answer": self.approvals.answer,
-            "link": self.notices.link_changed,
         }
         await self._child.start(binary.given(self._extra) or await self._updates.program(), self._environment, handlers)
-        # YAML has dates and infinities, and JSON does not. As text, the gateway can name them in its error.
-        block = json.loads(json.dumps(self._extra, default=str, skipkeys=True), parse_constant=str)
         connected = await self._child.call(
-            "connect", protocol=_PROTOCOL, data_dir=str(self._data_dir), settings=block, **internals.standing_words()
+            "connect",
+            protocol=_PROTOCOL,
+            data_dir=str(self._data_dir),
+            settings=settings.as_json(self._extra),
+            program=f"hermes {NAME}",
+            **internals.standing_words(),
         )
         internals.set_hint(connected["hint"])
         agent_tools.connected[self._data_dir] = (self._child, asyncio.get_running_loop())
-        self.notices.gateway_connected()
 
     async def close(self) -> None:
         agent_tools.connected.pop(self._data_dir, None)

@@ -1,5 +1,6 @@
 """The active profile's folders, and the environment that child processes get."""
 
+import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -41,6 +42,11 @@ def saved_extra() -> dict[str, Any]:
             block = block.get(key) if isinstance(block, dict) else None
         extra |= block if isinstance(block, dict) else {}
     return extra
+
+
+def as_json(extra: Mapping[str, Any]) -> Any:
+    """YAML has dates and infinities, and JSON does not. As text, the gateway can name them in its error."""
+    return json.loads(json.dumps(extra, default=str, skipkeys=True), parse_constant=str)
 
 
 def lookup(setting: str, extra: Mapping[str, Any]) -> str:

@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"net"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -16,6 +19,7 @@ import (
 	"radio-dm-gateway/internal/gateway"
 	"radio-dm-gateway/internal/link"
 	"radio-dm-gateway/internal/sim"
+	"radio-dm-gateway/plugindata"
 	"radio-dm-gateway/rpc"
 )
 
@@ -203,6 +207,50 @@ func TestWhatAHostSaysOfItselfShapesTheGatewaysLines(t *testing.T) {
 		if status, err := r.Status(r.Context()); err != nil || !bytes.Contains(status.JSON, []byte("run: agent radio nodes trust")) {
 			r.Fatalf("%s, %v", status.JSON, err)
 		}
+	})
+}
+
+func TestANoticeIsLeftForTheNextGatewayWhenNoneRuns(t *testing.T) {
+	withRig(t, func(r *rig) {
+		params := r.params()
+		params.Settings["allowed_nodes"] = fmt.Sprintf("%s=%s", r.person.ID, r.person.Key)
+		notify := func(want string) {
+			r.Helper()
+			result, err := r.CallTool(r.Context(), rpc.ToolCall{
+				Name: "radio_send", Arguments: fmt.Appendf(nil, `{"node":%q,"text":"Tea at six"}`, r.person.ID), DataDir: r.dir, Settings: params.Settings,
+			})
+			if err != nil || !strings.Contains(result.Text, want) {
+				r.Fatal(result, err)
+			}
+		}
+		notify("notify_nodes")
+		params.Settings["notify_nodes"] = r.person.ID
+		notify("not connected")
+		params.Settings["delivery"] = "confirmed"
+
+		blocked := filepath.Join(r.dir, "replacement.tmp", "full")
+		if err := os.MkdirAll(blocked, 0o700); err != nil {
+			r.Fatal(err)
+		}
+		notify("cannot be written")
+		_ = os.Remove(blocked)
+
+		connecting, err := plugindata.Open(r.dir, "another", slog.New(slog.DiscardHandler))
+		if err != nil {
+			r.Fatal(err)
+		}
+		notify("in use by another")
+		time.AfterFunc(30*time.Second, func() { _ = connecting.Close() })
+		notify(`"queued":true`)
+
+		time.Sleep(time.Hour)
+		if _, err := r.Connect(r.Context(), params); err != nil {
+			r.Fatal(err)
+		}
+		if got := next(r, r.person.Received()).Text; got != "(60 min ago) Tea at six" {
+			r.Errorf("got %q", got)
+		}
+		none(r, r.person.Received())
 	})
 }
 

@@ -14,6 +14,9 @@ type Tool struct {
 	run        func(Box, arguments) (any, error)
 }
 
+// SendName is the one tool that needs no radio at the time: what it sends can wait.
+const SendName = "radio_send"
+
 const (
 	pageSize    = 20
 	largestPage = 200
@@ -53,7 +56,7 @@ func All() []Tool {
 			within(day),
 		}, paging...),
 	}, {
-		Name: "radio_send", Title: "Send a notice by radio", run: Box.send,
+		Name: SendName, Title: "Send a notice by radio", run: Box.send,
 		Description: "Send a short direct message over the LoRa radio to one of the owner's nodes in notify_nodes, " +
 			"which radio_status lists. It cannot broadcast. Airtime is scarce, so use it only when asked. " +
 			"Do not use it to answer a radio message: your final reply is sent by itself.",

@@ -1,5 +1,6 @@
 """Times the status page, whose address is on stdin, in headless Chromium."""
 
+import itertools
 import json
 import shutil
 
@@ -10,7 +11,8 @@ REFRESHES = 9
 # The time at which the first frame with a node in it has been painted.
 DRAWN = """() => document.querySelector("#nodes .pill") &&
   new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"""
-FETCHED = """() => performance.getEntriesByType("resource").filter((r) => r.name.endsWith("/status")).map((r) => r.duration)"""
+FETCHED = """() => performance.getEntriesByType("resource")
+  .filter((r) => r.name.endsWith("/status")).map((r) => r.duration)"""
 
 
 def load(tab: Page, address: str) -> float:
@@ -27,7 +29,7 @@ def refreshes(tab: Page) -> list[float]:
         tab.wait_for_event("response")
         tab.wait_for_timeout(600)
         spent += [m["value"] for m in session.send("Performance.getMetrics")["metrics"] if m["name"] == "TaskDuration"]
-    return [after - before for before, after in zip(spent, spent[1:], strict=False)]
+    return [after - before for before, after in itertools.pairwise(spent)]
 
 
 with sync_playwright() as playwright:

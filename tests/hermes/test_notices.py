@@ -52,6 +52,10 @@ def let_jobs_run(station):
     (station.hermes.home / "due").touch()
 
 
+def kept(station):
+    return any(json.loads(path.read_text())["data"]["texts"] for path in station.hermes.data.glob("outbox/*"))
+
+
 def tool_results(station):
     return [json.loads(text) for text in station.model.heard("tool")]
 
@@ -103,45 +107,30 @@ def test_in_smart_mode_no_model_approves_a_command_for_a_job_made_over_the_radio
     station.expect_nothing_else()
 
 
-def overdue(station):
-    return list(station.hermes.data.glob("overdue/*.json"))
-
-
-def test_a_reminder_due_before_the_radio_connects_is_kept_even_through_a_restart(open_station, delivery):
-    station = open_station(delivery)
+def test_a_reminder_due_before_the_radio_connects_is_kept_even_through_a_restart(open_station):
+    station = open_station()
     hermes, url = station.hermes, station.settings["url"]
     ask_for_a_reminder(station)
-    station.expect_nothing_else()
+    wait_for(lambda: not kept(station), "the last acknowledgement")
     hermes.stop()
     with socket.socket() as no_radio:
         no_radio.bind(("127.0.0.1", 0))
         station.set(url=f"{url.rpartition(':')[0]}:{no_radio.getsockname()[1]}")
         let_jobs_run(station)
         hermes.start()
-        (kept,) = wait_for(lambda: overdue(station), "the result to be kept")
+        wait_for(lambda: kept(station), "the result to be kept")
         hermes.stop()
-    assert kept.stat().st_mode & 0o077 == 0
-
-    six = datetime.datetime(2026, 3, 14, 18, 0).timestamp()
-    kept.write_text(json.dumps(json.loads(kept.read_text()) | {"due": six}))
-    damaged = kept.with_name("0.json")
-    damaged.write_text("{")
     station.set(url=url)
-    station.start().expect("(due Mar 14 18:00) Time for tea.")
+    station.start().expect_like(r"(\(\d+ min ago\) )?Time for tea\.")
     station.expect_nothing_else()
-    assert overdue(station) == [damaged]
 
 
-def test_in_timed_delivery_a_reminder_waits_for_a_link_that_is_down(open_station):
+def test_in_timed_delivery_the_job_shows_that_the_link_was_down(open_station):
     station = open_station("timed")
-    ask_for_a_reminder(station)
+    ask_for_a_reminder(station, schedule="every 1h")
     station.hermes.run(NAME, "pause", "1h")
-    let_jobs_run(station)
-    wait_for(lambda: overdue(station), "the result to be kept")
-    station.hermes.run(NAME, "pause", "0")
-    station.expect_like(r"(\(due .*\) )?Time for tea\.")
-    station.expect_nothing_else()
-    assert overdue(station) == []
+    make_due(station)
+    wait_for(lambda: "not connected" in station.hermes.run("cron", "list"), "the refusal to show with the job")
 
 
 def test_with_notify_nodes_empty_nothing_is_sent(open_station):
@@ -183,11 +172,13 @@ def test_hermes_send_reaches_the_running_gateway_and_hermes_own_notices_do_not(o
     if (node := station.person["node"]).startswith("!"):
         station.hermes.run("send", "--to", f"{NAME}:{int(node[1:], 16)}", "Disk is full")
         station.expect("Disk is full")
+    wait_for(lambda: not kept(station), "the last acknowledgement")
     # With a home channel, Hermes now announces its own stop.
     station.hermes.stop()
     station.start()
     station.hermes.stop()
-    assert "no gateway is running" in hermes_send(station, "Anyone?", status=1)
+    hermes_send(station, "Anyone?")
+    station.start().expect_like(r"(\(\d+ min ago\) )?Anyone\?")
     station.expect_nothing_else()
 
 
