@@ -1,6 +1,6 @@
 # The OpenClaw plugin. Its tests need Node 24 and 700 MB, so `make test` leaves them out.
 OPENCLAW_PLUGIN := $(wildcard hosts/openclaw/*.js hosts/openclaw/*.json)
-OPENCLAW_TARBALL ?= dist/radio-dm-gateway-openclaw.tgz
+OPENCLAW_OUTPUT ?= dist
 OPENCLAW_TOOLS := $(abspath $(TOOLS))/openclaw
 # Named after the lock file, so a change to it installs again.
 OPENCLAW_READY := $(OPENCLAW_TOOLS)/node_modules/installed-$(firstword $(shell cksum tests/openclaw/package-lock.json))
@@ -8,17 +8,21 @@ OPENCLAW_NODE := $(abspath $(TOOLS))/node
 WITH_NODE := PATH="$(OPENCLAW_NODE)/bin:$$PATH"
 OPENCLAW_PYTEST_ARGS ?= tests/openclaw
 
-.PHONY: pack-openclaw openclaw-node test-openclaw lint-openclaw
+.PHONY: pack-openclaw openclaw-node test-openclaw bench-openclaw lint-openclaw
 
 # BINARIES lists built files, each named radio-dm-gateway-<GOOS>-<GOARCH>, with .exe for Windows.
+# Each gets a tarball of its own, since OpenClaw copies and hashes the whole plugin whenever it loads it.
 pack-openclaw:
 	$(if $(BINARIES),,$(error Set BINARIES to the binaries to pack))
 	$(if $(filter-out $(foreach os,linux darwin windows,radio-dm-gateway-$(os)-%),$(notdir $(BINARIES))),\
 		$(error Name each binary radio-dm-gateway-<GOOS>-<GOARCH>))
-	mkdir -p "$(dir $(OPENCLAW_TARBALL))"
+	mkdir -p "$(OPENCLAW_OUTPUT)"
 	stage=$$(mktemp -d) && trap 'rm -r "$$stage"' EXIT && mkdir -p "$$stage/package/bin" && \
-		cp $(OPENCLAW_PLUGIN) LICENSE "$$stage/package" && install -m 755 $(BINARIES) "$$stage/package/bin" && \
-		COPYFILE_DISABLE=1 tar -czf "$(OPENCLAW_TARBALL)" -C "$$stage" package
+		cp $(OPENCLAW_PLUGIN) LICENSE "$$stage/package" && for binary in $(BINARIES); do \
+			name=$$(basename "$$binary" .exe) && install -m 755 "$$binary" "$$stage/package/bin" && \
+			tarball="$(OPENCLAW_OUTPUT)/radio-dm-gateway-openclaw-$${name#radio-dm-gateway-}.tgz" && \
+			COPYFILE_DISABLE=1 tar -czf "$$tarball" -C "$$stage" package && rm "$$stage"/package/bin/* || exit; \
+		done
 
 openclaw-node:
 	@$(WITH_NODE) node --version 2>/dev/null | grep -Eq '^v24\.(1[6-9]|[2-9][0-9])\.' || \
@@ -35,9 +39,12 @@ test-python: export PYTEST_ADDOPTS += --ignore=tests/openclaw
 test-openclaw: $(OPENCLAW_READY) venv
 	$(WITH_NODE) OPENCLAW_UNDER_TEST="$(OPENCLAW_TOOLS)/node_modules/.bin/openclaw" $(VENV)/bin/pytest $(OPENCLAW_PYTEST_ARGS)
 
+bench-openclaw:
+	$(MAKE) test-openclaw OPENCLAW_PYTEST_ARGS='--quiet tests/openclaw/bench.py'
+
 # Both tools look for packages above the source, so it is checked in a copy beside them.
 lint: lint-openclaw
 lint-openclaw: $(OPENCLAW_READY)
 	copy=$$(mktemp -d "$(OPENCLAW_TOOLS)/lint.XXXXXX") && trap 'rm -r "$$copy"' EXIT && mkdir "$$copy/plugin" && \
-		cp $(OPENCLAW_PLUGIN) "$$copy/plugin" && cp tests/openclaw/*.js tests/openclaw/*.json "$$copy" && \
+		cp $(OPENCLAW_PLUGIN) "$$copy/plugin" && cp -R $(addprefix tests/openclaw/,*.js *.json fixture) "$$copy" && \
 		cd "$$copy" && export $(WITH_NODE) && ../node_modules/.bin/eslint . && ../node_modules/.bin/tsc

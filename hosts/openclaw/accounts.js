@@ -1,6 +1,6 @@
 // An account is one radio: its settings, its data folder and how its binary is run.
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { resolveStateDir } from "openclaw/plugin-sdk/state-paths";
 import { CHANNEL } from "./shared.js";
 
@@ -8,10 +8,9 @@ import { CHANNEL } from "./shared.js";
 /** @typedef {ReturnType<typeof resolveAccount>} Account */
 
 const ONLY_ACCOUNT = "default";
-// OpenClaw keeps the model's keys among its variables, so the binary gets only what it needs to run.
+// OpenClaw keeps the model's keys among its variables, so a running gateway gets only what it needs to run.
 const SYSTEM_VARIABLES = [
-  ...["PATH", "HOME", "USER", "TMPDIR", "TZ", "LANG", "TERM", "NO_COLOR", "XDG_RUNTIME_DIR"],
-  ...["OPENCLAW_CONFIG_PATH", "OPENCLAW_CONFIG_READONLY", "OPENCLAW_NIX_MODE"],
+  ...["PATH", "HOME", "USER", "TMPDIR", "TZ", "LANG", "XDG_RUNTIME_DIR"],
   ...["SYSTEMROOT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "PATHEXT", "TEMP", "TMP"],
 ];
 
@@ -35,8 +34,7 @@ export function resolveAccount(cfg, id) {
     settings,
     enabled: common.enabled !== false && settings.enabled !== false,
     unasked: settings.allow_unasked_commands === true,
-    // A variable cannot say which radio it is for, and would admit its nodes to all of them.
-    readsVariables: Object.keys(accounts).length === 0,
+    alone: Object.keys(accounts).length === 0,
   };
 }
 
@@ -46,15 +44,42 @@ export function dataDir(account) {
 }
 
 /**
+ * A renamed account would start with an empty folder: it would trust any key anew, and let forgotten nodes back in.
+ * @param {OpenClawConfig} cfg
+ * @param {Account} account
+ */
+export function checkFolder(cfg, account) {
+  const own = dataDir(account);
+  const parent = dirname(own);
+  const folders = existsSync(parent) ? readdirSync(parent) : [];
+  const pinned = folders.filter((id) => existsSync(join(parent, id, "pins.json")));
+  const left = pinned.filter((id) => !listAccountIds(cfg).includes(id));
+  if (left.length === 0 || pinned.includes(account.accountId)) return;
+  throw new Error(
+    `The account "${account.accountId}" has no pinned keys, and ${parent} holds those of an account that is gone: ` +
+      `${left.join(", ")}. If it is the same radio, rename that folder to "${account.accountId}". ` +
+      "If not, put that account back or move its folder elsewhere. Then run: openclaw gateway restart",
+  );
+}
+
+/**
+ * What the owner types for the binary's commands.
+ * @param {Account} account
+ */
+export function commandLine({ accountId, alone }) {
+  return `openclaw ${CHANNEL}${alone ? "" : ` --account ${accountId}`}`;
+}
+
+/**
  * @param {Account} account
  * @returns {NodeJS.ProcessEnv}
  */
 export function environment(account) {
+  // A variable cannot say which radio it is for, and would admit its nodes to all of them.
   const inherited = Object.entries(process.env).filter(
-    ([name]) =>
-      SYSTEM_VARIABLES.includes(name.toUpperCase()) || (account.readsVariables && name.startsWith("MESHTASTIC_")),
+    ([name]) => SYSTEM_VARIABLES.includes(name.toUpperCase()) || (account.alone && name.startsWith("MESHTASTIC_")),
   );
-  return { ...Object.fromEntries(inherited), OPENCLAW_STATE_DIR: resolveStateDir() };
+  return Object.fromEntries(inherited);
 }
 
 /** @param {Account} account */
@@ -62,10 +87,11 @@ export function program(account) {
   const given = String(account.settings.binary ?? "").trim() || environment(account).MESHTASTIC_BINARY;
   if (given) return given;
   const architecture = process.arch === "x64" ? "amd64" : process.arch;
-  const platform = process.platform === "win32" ? `windows-${architecture}.exe` : `${process.platform}-${architecture}`;
-  const packed = join(import.meta.dirname, "bin", `${CHANNEL}-${platform}`);
+  const windows = process.platform === "win32";
+  const platform = `${windows ? "windows" : process.platform}-${architecture}`;
+  const packed = join(import.meta.dirname, "bin", `${CHANNEL}-${platform}${windows ? ".exe" : ""}`);
   if (!existsSync(packed)) {
-    throw new Error(`This package has no binary for ${platform}. Build one, and name it in the setting "binary".`);
+    throw new Error(`This package is for another machine. Install ${CHANNEL}-openclaw-${platform}.tgz in its place.`);
   }
   return packed;
 }

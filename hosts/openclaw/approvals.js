@@ -1,10 +1,8 @@
 // OpenClaw's approvals, put to the node whose turn raised them.
-import { resolveAgentWorkspaceDir } from "openclaw/plugin-sdk/agent-runtime";
 import { resolveApprovalOverGateway } from "openclaw/plugin-sdk/approval-gateway-runtime";
-import { CHANNEL, shared, turnOfSession } from "./shared.js";
+import { CHANNEL, turnOfSession } from "./shared.js";
 
 /** @import { ExecApprovalRequest, PluginApprovalRequest } from "openclaw/plugin-sdk/approval-runtime" */
-/** @import { ChannelPlugin, OpenClawPluginApi } from "openclaw/plugin-sdk/channel-core" */
 /** @import { Turn } from "./turn.js" */
 /** @typedef {"exec" | "plugin"} Kind */
 
@@ -33,7 +31,7 @@ export class Approvals {
           ...turn.address,
           question: id,
           command,
-          reason: place(request, turn),
+          reason: place(request, turn.session.workspace),
           expires_in: (expiresAtMs - Date.now()) / 1000,
           altered: !turn.commands.has(command) || Boolean(request.envKeys?.length),
         })
@@ -99,67 +97,9 @@ export class Approvals {
 /**
  * Where a command runs changes what it does, so the question says it.
  * @param {ExecApprovalRequest["request"]} request
- * @param {Turn} turn
+ * @param {string} workspace
  */
-function place({ cwd, nodeId }, { cfg, agentId }) {
+function place({ cwd, nodeId }, workspace) {
   if (nodeId) return `on ${nodeId}${cwd ? ` in ${cwd}` : ""}`;
-  return `in ${!cwd || cwd === resolveAgentWorkspaceDir(cfg, agentId) ? "the workspace" : cwd}`;
+  return `in ${!cwd || cwd === workspace ? "the workspace" : cwd}`;
 }
-
-/**
- * A denial carries no reason in OpenClaw, so the reason is added to the tool's result.
- * @param {OpenClawPluginApi} api
- */
-export function explainRefusals(api) {
-  api.registerAgentToolResultMiddleware(
-    ({ result }, { sessionKey }) => {
-      const turn = turnOfSession(sessionKey);
-      if (!turn?.refusal) return;
-      const text = `The person was not asked. ${turn.refusal}`;
-      turn.refusal = undefined;
-      return { result: { ...result, content: [...result.content, { type: "text", text }] } };
-    },
-    { runtimes: ["openclaw"] },
-  );
-}
-
-/** @param {string | null} [accountId] */
-const approvalsOf = (accountId) => shared.stations.get(accountId ?? "")?.approvals;
-
-/** @param {{accountId?: string | null, request: {id: string}}} settled */
-function retire({ accountId, request }) {
-  approvalsOf(accountId)?.withdraw(request.id);
-  return /** @type {const} */ ({ kind: "leave" });
-}
-
-/** @type {ChannelPlugin["approvalCapability"]} */
-export const approvalCapability = {
-  // No radio text is read as an approval: every decision comes from Approvals, which has matched the node.
-  authorizeActorAction: () => ({ authorized: true }),
-  native: {
-    describeDeliveryCapabilities: () => ({
-      enabled: true,
-      preferredSurface: "origin",
-      supportsOriginSurface: true,
-      supportsApproverDmSurface: false,
-    }),
-    resolveOriginTarget: ({ request: { request } }) => (request.turnSourceTo ? { to: request.turnSourceTo } : null),
-  },
-  nativeRuntime: {
-    eventKinds: ["exec", "plugin"],
-    availability: {
-      isConfigured: () => true,
-      shouldHandle: ({ accountId, request: { request } }) =>
-        request.turnSourceChannel === CHANNEL && request.turnSourceAccountId === accountId,
-    },
-    presentation: { buildPendingPayload: () => ({}), buildResolvedResult: retire, buildExpiredResult: retire },
-    transport: {
-      prepareTarget: ({ plannedTarget: { target } }) => ({ dedupeKey: target.to, target }),
-      deliverPending: ({ accountId, request, approvalKind }) => {
-        const approval = /** @type {ExecApprovalRequest | PluginApprovalRequest} */ (request);
-        void approvalsOf(accountId)?.ask(approval, /** @type {Kind} */ (approvalKind));
-        return {};
-      },
-    },
-  },
-};

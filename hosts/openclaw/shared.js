@@ -16,8 +16,17 @@ export const shared = (/** @type {Record<symbol, Shared>} */ (globalThis)[Symbol
   stations: new Map(),
 });
 
+/**
+ * The radio whose session this is, if it is a radio's.
+ * @param {string | undefined} sessionKey
+ */
+export function accountOfSession(sessionKey) {
+  const [, , channel, accountId] = sessionKey?.split(":") ?? [];
+  return channel === CHANNEL ? accountId : undefined;
+}
+
 /** @param {string | null | undefined} sessionKey */
 export function turnOfSession(sessionKey) {
   const turns = [...shared.stations.values()].flatMap((station) => [...station.turns.values()]);
-  return turns.find((turn) => turn.sessionKey === sessionKey && !turn.signal.aborted);
+  return turns.find((turn) => turn.session.key === sessionKey && !turn.signal.aborted);
 }

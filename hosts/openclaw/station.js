@@ -2,14 +2,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { CHANNEL_APPROVAL_NATIVE_RUNTIME_CONTEXT_CAPABILITY } from "openclaw/plugin-sdk/approval-handler-adapter-runtime";
 import { registerChannelRuntimeContext } from "openclaw/plugin-sdk/channel-runtime-context";
-import { dataDir, environment, program } from "./accounts.js";
+import { checkFolder, commandLine, dataDir, environment, program } from "./accounts.js";
 import { Approvals } from "./approvals.js";
 import { CallError, Child } from "./child.js";
+import { Session } from "./session.js";
 import { CHANNEL, shared } from "./shared.js";
 import { Turn } from "./turn.js";
 
 /** @import { ChannelGatewayContext } from "openclaw/plugin-sdk/channel-contract" */
-/** @import { PluginRuntime } from "openclaw/plugin-sdk/channel-core" */
+/** @import { OpenClawConfig, PluginRuntime } from "openclaw/plugin-sdk/channel-core" */
 
 const RETRY_MS = 15_000;
 
@@ -20,10 +21,15 @@ export class Station {
   /** @type {string | undefined} What the agent is told of the radio, known once it is connected. */
   hint;
 
-  /** @param {ChannelGatewayContext<import("./accounts.js").Account>} context */
-  constructor(context) {
+  /**
+   * @param {ChannelGatewayContext<import("./accounts.js").Account>} context
+   * @param {PluginRuntime} runtime
+   */
+  constructor(context, runtime) {
+    checkFolder(context.cfg, context.account);
     this.context = context;
-    this.runtime = /** @type {PluginRuntime["channel"]} */ (/** @type {unknown} */ (context.channelRuntime));
+    this.runtime = runtime;
+    this.inbound = /** @type {PluginRuntime["channel"]} */ (/** @type {unknown} */ (context.channelRuntime)).inbound;
     this.child = new Child(program(context.account), environment(context.account), this.#handlers(), context.log);
   }
 
@@ -60,8 +66,14 @@ export class Station {
 
   /** OpenClaw gives an account ten starts, and a radio can be away for longer than those take. */
   async #connect() {
-    const { account, accountId, log } = this.context;
-    const params = { protocol: 1, data_dir: dataDir(account), settings: account.settings };
+    const { cfg, account, accountId, log } = this.context;
+    const params = {
+      protocol: 1,
+      data_dir: dataDir(account),
+      settings: account.settings,
+      program: commandLine(account),
+      lacks_commands: ["undo", "retry", ...(keepsForOwners(cfg) ? ["status", "whoami"] : [])],
+    };
     for (let lastError; ; ) {
       try {
         return await this.child.call("connect", params);
@@ -91,7 +103,9 @@ export class Station {
       read_command: () => ({ command: "" }),
       handle_message: (message) => {
         if (this.hint === undefined || shared.draining?.aborted) return { busy: true };
-        const turn = new Turn(this, message);
+        const session = new Session(this.runtime, this.context.accountId, message.node);
+        if (session.busy) return { busy: true };
+        const turn = new Turn(this, session, message);
         this.turns.set(message.turn, turn);
         void turn.run().finally(() => this.turns.delete(message.turn));
         return {};
@@ -108,4 +122,13 @@ export class Station {
       },
     };
   }
+}
+
+/**
+ * Once OpenClaw has owners, it gives nobody else /status or /whoami.
+ * @param {OpenClawConfig} cfg
+ */
+function keepsForOwners({ commands }) {
+  const owners = commands?.ownerAllowFrom ?? [];
+  return owners.length > 0 && !owners.some((owner) => String(owner).startsWith(`${CHANNEL}:`));
 }

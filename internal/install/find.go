@@ -24,7 +24,7 @@ type Choice struct {
 func Find(choice Choice) (Install, error) {
 	hermesHome, hermesErr := hermesconfig.FindHome()
 	clawHome, clawErr := openclawconfig.FindHome()
-	// OpenClaw's plugin names an account by its data folder.
+	// An account's own data folder names it.
 	if name := filepath.Base(choice.DataDir); clawErr == nil && choice.Account == "" && choice.Host != "hermes" && filepath.Clean(choice.DataDir) == clawHome.DataDir(name) {
 		choice.Account = name
 	}

@@ -2,6 +2,7 @@ package install
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -106,6 +107,7 @@ func TestOpenClawsPolicyAndPluginAreUnderstood(t *testing.T) {
 	for config, want := range map[string]string{
 		`{}`:                                   "asked before every command",
 		`{tools: {exec: {mode: "allowlist"}}}`: "no command",
+		`{tools: {codeMode: true}}`:            "code-mode",
 		`{channels: {"radio-dm-gateway": {allow_unasked_commands: true}}}`: "approvals-off",
 		`{channels: {"radio-dm-gateway": {enabled: false}}}`:               "switched-off",
 		`{plugins: {entries: {"radio-dm-gateway": {enabled: false}}}}`:     "plugin-disabled",
@@ -127,7 +129,6 @@ func TestABadOpenClawFileIsRefusedWithItsCause(t *testing.T) {
 		"line 2 is not JSON5":     "{\n a: ,\n}",
 		"limit of 2 MiB":          strings.Repeat(" ", 3<<20),
 		"nested more than 1000":   strings.Repeat("[", 1<<20),
-		"accounts.default first":  oneRadio,
 		"only OpenClaw can resol": `{channels: {$include: "other.json5"}}`,
 	} {
 		user(t, map[string]string{clawFile: config})
@@ -152,6 +153,49 @@ func TestOpenClawIsHandedOnlyWhatChanges(t *testing.T) {
 	calls, _ := os.ReadFile(filepath.Join(home, "calls"))
 	if want := `config patch --stdin {"channels":{"radio-dm-gateway":{"accounts":{"barn":{"url":"tcp://barn"}}}}}` + "\n"; err != nil || string(calls) != want {
 		t.Errorf("%v: %s", err, calls)
+	}
+}
+
+func TestWhatSetupHandsOpenClaw(t *testing.T) {
+	const (
+		records = "#!/bin/sh\nread -r patch; echo \"$patch\" > \"$HOME/patch\"\n"
+		ours    = `{"channels":{"radio-dm-gateway":`
+		barn    = `"barn":{"url":"tcp://barn"}`
+		quick   = `,"tools":{"codeMode":{"enabled":%s,"executor":"quickjs"}}}`
+	)
+	for name, c := range map[string]struct{ config, dotenv, want string }{
+		"the first radio keeps its settings to itself": {
+			config: `{tools: {codeMode: false}, channels: {"radio-dm-gateway": {url: "tcp://one", allowed_nodes: [7], binary: "b"}}}`,
+			want:   ours + `{"accounts":{` + barn + `,"default":{"allowed_nodes":[7],"url":"tcp://one"}},"allowed_nodes":null,"url":null}}}`,
+		},
+		"but not if it would lose a variable": {config: oneRadio, dotenv: "MESHTASTIC_APPROVERS=7", want: "the variable MESHTASTIC_APPROVERS"},
+		"other radios stay off": {
+			config: `{channels: {"radio-dm-gateway": {enabled: false, accounts: {roof: {}}}}}`,
+			want:   `"roof":{"enabled":false}},"enabled":true}`,
+		},
+		"Code Mode stays automatic": {config: `{}`, want: fmt.Sprintf(quick, `"auto"`)},
+		"Code Mode stays on":        {config: `{tools: {codeMode: {enabled: true}}}`, want: fmt.Sprintf(quick, "true")},
+		"Code Mode stays off":       {config: `{tools: {codeMode: {timeoutMs: 500}}}`, want: barn + "}}}}\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			home := user(t, map[string]string{clawFile: c.config, ".openclaw/.env": c.dotenv, "bin/openclaw": records})
+			found, _ := Find(Choice{Account: "barn"})
+			config, err := found.Read()
+			if err == nil {
+				err = found.Save(t.Context(), Changes{Settings: map[string]any{"url": "tcp://barn"}, Approvals: true})
+			}
+			patch, _ := os.ReadFile(filepath.Join(home, "patch"))
+			if got := fmt.Sprint(err, string(patch)); !strings.Contains(got, c.want) || config.Block["allowed_nodes"] != nil {
+				t.Error(got, config.Block)
+			}
+		})
+	}
+}
+
+func TestTheFirstOfSeveralRadiosIsNamedInACommand(t *testing.T) {
+	user(t, map[string]string{clawFile: `{channels: {"radio-dm-gateway": {accounts: {default: {}, barn: {}}}}}`})
+	if found, _ := read(t, Choice{Account: "default"}); found.Program() != "openclaw radio-dm-gateway --account default" {
+		t.Error(found.Program())
 	}
 }
 

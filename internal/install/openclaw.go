@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"radio-dm-gateway/internal/openclawconfig"
 	"radio-dm-gateway/radio"
@@ -28,7 +29,7 @@ func (o *openClaw) DataDir() string { return o.home.DataDir(o.account) }
 func (*openClaw) Restart() string   { return "Run: openclaw gateway restart" }
 
 func (o *openClaw) Program() string {
-	if o.account == openclawconfig.OnlyAccount {
+	if o.account == openclawconfig.OnlyAccount && !o.home.Several() {
 		return "openclaw " + plugin
 	}
 	return "openclaw " + plugin + " --account " + o.account
@@ -46,12 +47,16 @@ func (o *openClaw) Read() (Config, error) {
 	}
 	if o.account != openclawconfig.OnlyAccount && len(read.Accounts()) == 0 {
 		if c.Sets("url") {
-			return Config{}, fmt.Errorf("%s has one radio and no accounts, and a first account would take its place. Move its settings to channels.%s.accounts.default first", c.Path, plugin)
+			if err := read.MakeRoom(); err != nil {
+				return Config{}, err
+			}
+			c.Block = read.Block(o.account)
+			c.SaveNote = "The first radio becomes the account default, and keeps its settings and keys. "
 		}
 		c.Getenv = func(string) string { return "" }
 	}
 	if read.HandWritten {
-		c.SaveNote = "OpenClaw rewrites its file as plain JSON, without comments, and keeps the old one beside it as a .bak file."
+		c.SaveNote += "OpenClaw rewrites its file as plain JSON, without comments, and keeps the old one beside it as a .bak file."
 	}
 	switch {
 	case !read.Installed:
@@ -80,6 +85,13 @@ func (o *openClaw) checkPolicy(c *Config) {
 	default:
 		c.Tools = "An allowed node can have the agent read files, the web and its memory, and is asked before every command."
 	}
+	if o.read.UnisolatedCode() {
+		c.ApprovalOffer = strings.TrimSpace(c.ApprovalOffer + " With many models, OpenClaw runs the model's own JavaScript unasked (Code Mode), so the plugin would allow them no tool. " +
+			"OpenClaw can isolate that code instead (tools.codeMode.executor: quickjs). This holds for all of its chats, not only for the radio.")
+		if c.Block[unasked] != true {
+			c.find(radio.Warning, "code-mode", "A model that uses OpenClaw's Code Mode gets no tool over the radio, since its code is not isolated.", "Run: radio-dm-gateway setup")
+		}
+	}
 }
 
 func (o *openClaw) Save(ctx context.Context, changes Changes) error {
@@ -87,8 +99,8 @@ func (o *openClaw) Save(ctx context.Context, changes Changes) error {
 	for name, value := range changes.Settings {
 		values[keyFor(name, block)] = value
 	}
-	if changes.Approvals {
+	if changes.Approvals && block[unasked] == true {
 		values[unasked] = false
 	}
-	return o.read.Set(ctx, o.account, values)
+	return o.read.Set(ctx, o.account, values, changes.Approvals)
 }

@@ -5,61 +5,16 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"time"
 )
 
 // commandPatience allows for Node starting on a small computer.
 const commandPatience = 3 * time.Minute
-
-// ErrChanged says that the channel's settings are no longer those that were read.
-var ErrChanged = errors.New("something else changed it after it was read, so try again")
-
-// Set has OpenClaw store values for an account and switch it on. OpenClaw
-// validates the whole file, and writes all or nothing.
-func (c *Config) Set(ctx context.Context, account string, values map[string]any) error {
-	if err := c.set(ctx, account, values); err != nil {
-		return fmt.Errorf("%s was left as it is: %w", c.home.ConfigPath, err)
-	}
-	return nil
-}
-
-func (c *Config) set(ctx context.Context, account string, values map[string]any) error {
-	// Any write restarts every radio, so there is none without a change.
-	values, block := maps.Clone(values), c.Block(account)
-	maps.DeleteFunc(values, func(key string, value any) bool { return reflect.DeepEqual(block[key], value) })
-	channel := map[string]any{}
-	own := channel
-	if account != OnlyAccount || len(c.Accounts()) > 0 {
-		own = map[string]any{}
-		channel["accounts"] = map[string]any{account: own}
-	}
-	maps.Copy(own, values)
-	if c.SwitchedOff(account) {
-		channel["enabled"], own["enabled"] = true, true
-	}
-	if len(own) == 0 {
-		return nil
-	}
-	if now, err := c.home.Load(); err != nil || !reflect.DeepEqual(now.channel, c.channel) {
-		return cmp.Or(err, ErrChanged)
-	}
-	if info, err := os.Stat(c.home.ConfigPath); err == nil && info.Mode()&0o222 == 0 {
-		return errors.New("it is read-only")
-	}
-	patch, err := json.Marshal(map[string]any{"channels": map[string]any{Channel: channel}})
-	if err == nil {
-		_, err = c.home.run(ctx, patch, "config", "patch", "--stdin")
-	}
-	return err
-}
 
 func (h Home) resolvedChannel() (channel map[string]any, _ error) {
 	printed, err := h.run(context.Background(), nil, "config", "get", "channels", "--json")

@@ -77,6 +77,12 @@ type Config struct {
 	home      Home
 	channel   map[string]any
 	variables map[string]string
+	codeMode  map[string]any
+	// written is the channel with its variables unresolved, unless it includes other files.
+	written  map[string]any
+	includes bool
+	// moved are the written settings that MakeRoom has put under an account.
+	moved map[string]any
 }
 
 // Load reads the files. Only where the channel's settings come from another
@@ -98,13 +104,30 @@ func (h Home) Load() (*Config, error) {
 		HandWritten: !json.Valid(source), home: h,
 		channel: object(root, "channels", Channel), variables: hermesconfig.OurVariables(string(dotenv)),
 	}
-	written, _ := json.Marshal(c.channel)
-	if root["$include"] != nil || object(root, "channels")["$include"] != nil || bytes.Contains(written, []byte(`"$include"`)) || bytes.Contains(written, []byte("${")) {
+	c.written = c.channel
+	text, _ := json.Marshal(c.written)
+	c.includes = root["$include"] != nil || object(root, "channels")["$include"] != nil || bytes.Contains(text, []byte(`"$include"`))
+	if c.includes || bytes.Contains(text, []byte("${")) {
 		if c.channel, err = h.resolvedChannel(); err != nil {
 			return nil, err
 		}
 	}
+	if c.includes {
+		c.written = c.channel
+	}
 	c.readPlugin(object(root, "plugins"), root["$include"] != nil)
+	c.readPolicy(root)
+	return c, nil
+}
+
+// Several reports, without running OpenClaw, whether the file names more than one radio.
+func (h Home) Several() bool {
+	source, _ := readFile(h.ConfigPath)
+	root, _ := decode(source)
+	return len(object(root, "channels", Channel, "accounts")) > 1
+}
+
+func (c *Config) readPolicy(root map[string]any) {
 	exec := object(root, "tools", "exec")
 	sandbox := object(root, "agents", "defaults", "sandbox")["mode"]
 	policy := fmt.Sprint(exec["mode"])
@@ -112,7 +135,25 @@ func (h Home) Load() (*Config, error) {
 		policy = fmt.Sprint(exec["security"])
 	}
 	c.NoCommands = policy == "deny" || policy == "allowlist" || sandbox != nil && sandbox != "off"
-	return c, nil
+
+	tools := object(root, "tools")
+	switch mode := tools["codeMode"].(type) {
+	case map[string]any:
+		c.codeMode = mode
+	case nil:
+		// An included file may say otherwise.
+		if root["$include"] == nil && tools["$include"] == nil {
+			c.codeMode = map[string]any{"enabled": "auto"}
+		}
+	default:
+		c.codeMode = map[string]any{"enabled": mode}
+	}
+}
+
+// UnisolatedCode reports whether OpenClaw may run a model's JavaScript with its own rights, which the plugin refuses.
+func (c *Config) UnisolatedCode() bool {
+	enabled := c.codeMode["enabled"]
+	return (enabled == true || enabled == "auto") && c.codeMode["executor"] != "quickjs"
 }
 
 func (c *Config) readPlugin(plugins map[string]any, elsewhere bool) {

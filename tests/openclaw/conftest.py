@@ -4,14 +4,16 @@ import contextlib
 import subprocess
 
 import pytest
-from openclaw.rig import OpenClaw, Person
+from openclaw.rig import WITH_FIXTURE, OpenClaw, Person
 from support import REPOSITORY
 from support.hermes import NAME
 from support.model import Model
 from support.sim import Chat, Sim
 
 # The account "trusting" has opted out of the safe policy.
-MESHES = {"ridge": ("meshtastic", 25), "valley": ("meshcore", 5), "trusting": ("meshtastic", 2)}
+MESHES = {"ridge": ("meshtastic", 30), "valley": ("meshcore", 5), "trusting": ("meshtastic", 2)}
+# The first people on the ridge, each of whom the owner has given a model of their own.
+MODELS = {"toucher": "toucher/any", "coder": "fake/coder"}
 
 
 def pytest_collection_modifyitems(items):
@@ -28,10 +30,12 @@ def model():
 @pytest.fixture(scope="session")
 def meshes(binary):
     with contextlib.ExitStack() as stack:
-        yield {
-            account: stack.enter_context(contextlib.closing(Sim(binary, "--radio", radio, "--people", str(people))))
-            for account, (radio, people) in MESHES.items()
-        }
+        sims = {}
+        # With one seed, people on different meshes would share an id.
+        for seed, (account, (radio, people)) in enumerate(MESHES.items(), 1):
+            flags = ["--radio", radio, "--people", str(people), "--seed", str(seed)]
+            sims[account] = stack.enter_context(contextlib.closing(Sim(binary, *flags)))
+        yield sims
 
 
 @pytest.fixture(scope="session")
@@ -41,9 +45,9 @@ def tarball(binary, tmp_path_factory):
     ours, foreign = folder / "-".join([NAME, *platform]), folder / f"{NAME}-windows-arm64.exe"
     ours.symlink_to(binary)
     foreign.write_text("not for this machine")
-    command = ["make", "pack-openclaw", f"BINARIES={foreign} {ours}", f"OPENCLAW_TARBALL={folder}/plugin.tgz"]
+    command = ["make", "pack-openclaw", f"BINARIES={foreign} {ours}", f"OPENCLAW_OUTPUT={folder}"]
     subprocess.run(command, cwd=REPOSITORY, check=True)
-    return folder / "plugin.tgz"
+    return folder / f"{NAME}-openclaw-{'-'.join(platform)}.tgz"
 
 
 @pytest.fixture(scope="session")
@@ -57,7 +61,11 @@ def installed(tarball, model, meshes, tmp_path_factory):
     accounts["trusting"]["allow_unasked_commands"] = True
     accounts["valley"]["notify_nodes"] = accounts["valley"]["allowed_nodes"]
     settings = {"delivery": "confirmed", "airtime_percent": 10, "accounts": accounts}
-    openclaw.configure(plugins={"allow": [NAME]}, channels={NAME: settings})
+    nodes = dict(zip(MODELS, accounts["ridge"]["allowed_nodes"], strict=False))
+    openclaw.configure(
+        plugins=WITH_FIXTURE,
+        channels={NAME: settings, "modelByChannel": {NAME: {node: MODELS[name] for name, node in nodes.items()}}},
+    )
     yield openclaw
     openclaw.kill()
 
@@ -76,15 +84,16 @@ def openclaw(installed, model):
 
 @pytest.fixture(scope="session")
 def newcomers(meshes):
-    return {account: iter(sim.people) for account, sim in meshes.items()}
+    people = {account: iter(sim.people) for account, sim in meshes.items()}
+    return people | {name: iter([next(people["ridge"])]) for name in MODELS}
 
 
 @pytest.fixture
 def meet(openclaw, binary, model, meshes, newcomers, cleanup):
-    """meet(account) returns a Person who has not spoken yet."""
+    """meet(account) returns a Person who has not spoken yet, and meet(a name in MODELS) that one."""
 
     def next_person(account):
-        sim, radio = meshes[account], next(newcomers[account])
+        sim, radio = meshes["ridge" if account in MODELS else account], next(newcomers[account])
         chat = cleanup.enter_context(contextlib.closing(Chat(binary, radio, sim.base)))
         return Person(openclaw, model, sim, radio, chat)
 

@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import time
+from pathlib import Path
 
 from support import wait_for
 from support.hermes import NAME
@@ -17,6 +18,14 @@ SWITCHES = (
     *("OPENCLAW_SKIP_GMAIL_WATCHER", "OPENCLAW_SKIP_BROWSER_CONTROL_SERVER", "OPENCLAW_SKIP_CANVAS_HOST"),
 )
 OFF = {"enabled": False}
+NO_WEB = {"web": {"search": OFF, "fetch": OFF}}
+# The section "plugins" for ours and the one in fixture/.
+WITH_FIXTURE = {"allow": [NAME, "fixture"], "load": {"paths": [str(Path(__file__).with_name("fixture"))]}}
+
+
+def offered(model):
+    """The names of the tools in the latest request."""
+    return {entry["function"]["name"] for entry in model.requests[-1].get("tools", ())}
 
 
 class OpenClaw:
@@ -42,7 +51,8 @@ class OpenClaw:
             free.bind(("127.0.0.1", 0))
             port = free.getsockname()[1]
         scripted = {"id": "scripted", "name": "scripted", "contextWindow": 2_000_000, "maxTokens": 4096}
-        provider = {"baseUrl": model.url, "apiKey": "x", "api": "openai-completions", "models": [scripted]}
+        coder = scripted | {"id": "coder", "compat": {"codeMode": "preferred"}}
+        provider = {"baseUrl": model.url, "apiKey": "x", "api": "openai-completions", "models": [scripted, coder]}
         self._write(
             gateway={
                 "mode": "local",
@@ -56,6 +66,7 @@ class OpenClaw:
             agents={
                 "defaults": {
                     "model": {"primary": "fake/scripted"},
+                    "models": {"fake/*": {}, "toucher/any": {}},
                     "workspace": str(self.workspace),
                     "skipBootstrap": True,
                     "heartbeat": {"every": "0m"},
@@ -67,7 +78,7 @@ class OpenClaw:
             telemetry=OFF,
             browser=OFF,
             discovery={"mdns": {"mode": "off"}},
-            tools={"web": {"search": OFF, "fetch": OFF}},
+            tools=NO_WEB,
             plugins={"slots": {"memory": "none"}},
         )
 
@@ -77,6 +88,12 @@ class OpenClaw:
     def configure(self, **sections):
         config = self.config()
         self._write(**config | {name: config.get(name, {}) | values for name, values in sections.items()})
+
+    def set_tools(self, **policy):
+        """Change the policy of a running OpenClaw. What is not given goes back to its default."""
+        reloads = self.log.read_text().count("[reload]")
+        self._write(**self.config() | {"tools": NO_WEB | policy})
+        wait_for(lambda: self.log.read_text().count("[reload]") > reloads + 1, "the reload")
 
     def _write(self, **config):
         (self.state / "next.json").write_text(json.dumps(config))
@@ -90,6 +107,10 @@ class OpenClaw:
         assert done.returncode == status, done.stdout + done.stderr
         return done
 
+    def spawn(self, *arguments, **options):
+        command = [os.environ["OPENCLAW_UNDER_TEST"], *arguments]
+        return subprocess.Popen(command, env=self.variables, stdin=subprocess.DEVNULL, **options)
+
     def pending(self):
         return json.loads(self.run("approvals", "pending", "--json").stdout)["approvals"]
 
@@ -98,19 +119,12 @@ class OpenClaw:
 
     def start(self):
         with self.log.open("a") as log:
-            self.process = subprocess.Popen(
-                [os.environ["OPENCLAW_UNDER_TEST"], "gateway", "run"],
-                env=self.variables,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
+            self.process = self.spawn("gateway", "run", stdout=log, stderr=log, start_new_session=True)
         self.wait_until_connected()
 
     def wait_until_connected(self):
-        accounts = self.config()["channels"][NAME].get("accounts", ["default"])
-        sockets = [self.data(account) / "control.sock" for account in accounts]
+        accounts = self.config()["channels"][NAME].get("accounts", {"default": {}})
+        sockets = [self.data(name) / "control.sock" for name, own in accounts.items() if own.get("enabled", True)]
         wait_for(lambda: all(map(os.path.exists, sockets)) or self.process.poll() is not None, "the radios", 240)
         assert self.process.poll() is None, self.log.read_text()
 

@@ -1,12 +1,8 @@
 import json
 
 import pytest
+from openclaw.rig import offered
 from support.model import tool
-
-
-def offered(model):
-    """The names of the tools in the latest request."""
-    return {entry["function"]["name"] for entry in model.requests[-1]["tools"]}
 
 
 @pytest.mark.parametrize("account", ["ridge", "valley"])
@@ -110,8 +106,12 @@ def test_no_other_tool_leads_to_a_command(openclaw, person, model, mark):
 
 def test_an_account_that_opts_out_has_the_default_policy_which_asks_nothing(meet, model, mark):
     person = meet("trusting")
+    options = [{"label": "This"}, {"label": "That"}]
+    questions = [{"id": "which", "header": "Which", "question": "Which file?", "options": options}]
+    model.will(tool("tool_call", id="ask_user", args={"questions": questions}))
     model.will(tool("exec", command=f"touch {mark.name}"), "Done.")
     person.say("Make the file.")
     person.expect("Done.")
     assert mark.exists()
     assert "write" in offered(model)
+    assert "Put the question in your reply." in model.heard("tool")[0]

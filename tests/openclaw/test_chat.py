@@ -78,14 +78,14 @@ def test_stop_ends_the_turn(person, model):
 
 def test_a_command_that_openclaw_withholds_or_lacks_never_reaches_the_model(person):
     person.say("/whoami")
-    person.expect_like(".*OpenClaw couldn.t produce or deliver a reply.*")
-    person.say("/retry")
-    person.expect("OpenClaw has no /retry. Not run.")
+    person.expect("This agent has no /whoami.")
+    person.say("/undo")
+    person.expect("This agent has no /undo.")
     person.expect_nothing_else()
 
 
 def test_the_command_line_reaches_the_binary_of_one_account(openclaw, meshes):
     listed = openclaw.run(NAME, "--account", "valley", "nodes", "--json").stdout
     assert len(json.loads(listed)["nodes"]) == len(meshes["valley"].people)
-    assert "ridge, valley, trusting" in openclaw.run(NAME, "nodes", status=2).stderr
+    assert "ridge, valley, trusting" in openclaw.run(NAME, "nodes", status=1).stderr
     assert f"Usage: {NAME} <command>" in openclaw.run(NAME, "--help").stdout

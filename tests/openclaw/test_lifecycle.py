@@ -24,7 +24,7 @@ def approve(person, model, mark):
 @pytest.mark.skipif(not Path("/proc").is_dir(), reason="reads another process's variables")
 def test_the_children_get_no_key_and_no_variable_meant_for_one_radio(openclaw):
     variables = Path("/proc", str(openclaw.children()[0]), "environ").read_text()
-    assert "OPENCLAW_STATE_DIR=" in variables
+    assert "PATH=" in variables
     assert "MODEL_KEY" not in variables
     assert "MESHTASTIC_" not in variables
 
@@ -53,18 +53,14 @@ def test_a_start_that_fails_for_now_is_tried_again_without_using_up_openclaws_tr
     assert set(openclaw.children()) == children
 
 
-def test_a_stricter_policy_is_not_loosened(openclaw, person, model, mark):
-    def set_exec(policy):
-        reloads = openclaw.log.read_text().count("[reload]")
-        openclaw.configure(tools={"exec": policy})
-        wait_for(lambda: openclaw.log.read_text().count("[reload]") > reloads + 1, "the reload")
-
-    set_exec({"mode": "deny"})
-    model.will(tool("exec", command=f"touch {mark.name}"), "I may not.")
-    person.say("Make the file.")
-    person.expect("I may not.")
+def test_a_stricter_policy_is_not_loosened_and_one_with_no_tools_still_answers(openclaw, person, model, mark):
+    openclaw.set_tools(exec={"mode": "deny"})
+    model.will(tool("exec", command=f"touch {mark.name}"))
+    person.ask("Make the file.", "I may not.")
     assert not mark.exists()
-    set_exec({})
+    openclaw.set_tools(profile="minimal")
+    person.ask("Can you talk?", "That I can.")
+    openclaw.set_tools()
 
 
 def test_shutdown_does_not_wait_for_an_approval(openclaw, person, approve, mark):
@@ -79,7 +75,8 @@ def test_shutdown_does_not_wait_for_an_approval(openclaw, person, approve, mark)
     person.expect_nothing_else()
 
 
-def test_a_turn_that_openclaw_resumes_after_a_crash_runs_nothing(openclaw, person, model, mark):
+def test_a_turn_is_not_resumed_after_a_crash_and_its_history_stays(openclaw, person, model):
+    person.ask("Remember the heron.", "Noted.")
     slow = Gate("Lost.")
     model.will(slow)
     person.say("Take your time.")
@@ -87,20 +84,22 @@ def test_a_turn_that_openclaw_resumes_after_a_crash_runs_nothing(openclaw, perso
     openclaw.kill()
     slow.opened.set()
     wait_for(lambda: not openclaw.children(), "the children to follow")
-    finished = Gate("Nobody hears this.")
-    model.will(tool("exec", command=f"touch {mark.name}"), tool("write", path=mark.name, content="x"), finished)
     openclaw.start()
     person.expect(INTERRUPTED)
-    wait_for(finished.reached.is_set, "the resumed turn")
-    finished.opened.set()
-    assert ["no tool may run" in result for result in model.heard("tool")] == [True, True]
-    assert not mark.exists()
+    wait_for(lambda: openclaw.log.read_text().rpartition("loading configuration")[2].count("] ready"), "OpenClaw")
     person.expect_nothing_else()
+    person.ask("Which bird?", "That one.")
+    assert "heron" in str(model.heard("user"))
+    assert model.unscripted == []
 
 
-def test_one_radio_needs_no_accounts_and_reads_the_variables(openclaw, meshes, person, model, mark):
-    settings = {"url": meshes["ridge"].base["url"], "allowed_nodes": person.person["node"], "delivery": "confirmed"}
+def test_a_renamed_radio_waits_for_its_folder_and_alone_reads_the_variables(openclaw, meet, model, mark):
+    person, stranger = meet("ridge"), meet("ridge")
+    settings = {"url": person.sim.base["url"], "allowed_nodes": person.person["node"], "delivery": "confirmed"}
     openclaw.configure(channels={NAME: settings})
+    wait_for(lambda: "an account that is gone: ridge" in openclaw.log.read_text(), "the refusal")
+    assert openclaw.children() == []
+    openclaw.data("ridge").rename(openclaw.data("default"))
     openclaw.wait_until_connected()
     model.will(tool("exec", command=f"touch {mark.name}"), "Nobody may approve.")
     person.say("Make the file.")
@@ -108,6 +107,8 @@ def test_one_radio_needs_no_accounts_and_reads_the_variables(openclaw, meshes, p
     # The rig's MESHTASTIC_APPROVERS is blank.
     assert "This node may not approve commands." in model.heard("tool")[-1]
     assert len(openclaw.children()) == 1
+    stranger.say("Let me in.")
+    wait_for(lambda: f"run: openclaw {NAME} nodes trust" in openclaw.log.read_text(), "a remedy to paste")
 
 
 def test_removal_keeps_the_data(openclaw):
@@ -115,4 +116,4 @@ def test_removal_keeps_the_data(openclaw):
     openclaw.process.wait(timeout=90)
     openclaw.run("plugins", "uninstall", NAME, "--force")
     assert NAME not in openclaw.config().get("channels", {})
-    assert any(openclaw.data("ridge").iterdir())
+    assert any(openclaw.data("default").iterdir())

@@ -33,12 +33,11 @@ def findings(openclaw, binary, *flags):
 def test_setup_pairs_a_node_and_then_follows_a_running_openclaw(fresh, binary, model, start_sim, start_chat, cleanup):
     sim, screen = start_sim("--radio", "meshcore"), fresh.workspace / "setup.out"
     chat = start_chat(sim.people[0], sim.base)
-    assert findings(fresh, binary) == ["no-url"]
+    assert findings(fresh, binary) == ["no-url", "code-mode"]
 
     def setup(*flags, prompt):
         with screen.open("w") as out:
-            command = [os.environ["OPENCLAW_UNDER_TEST"], NAME, "setup", "--yes", *flags]
-            process = subprocess.Popen(command, env=fresh.variables, stdin=subprocess.DEVNULL, stdout=out, stderr=out)
+            process = fresh.spawn(NAME, "setup", "--yes", *flags, stdout=out, stderr=out)
         cleanup.callback(process.kill)
         wait_for(lambda: re.search(prompt, screen.read_text()) or process.poll() is not None, prompt, 300)
         assert process.poll() is None, screen.read_text()
@@ -49,6 +48,7 @@ def test_setup_pairs_a_node_and_then_follows_a_running_openclaw(fresh, binary, m
     setup("--url", sim.base["url"], prompt=r"\d{4} \d{4}")
     assert fresh.config()["channels"][NAME] == {"url": sim.base["url"], "delivery": "confirmed"}
     assert fresh.config()["gateway"] == before["gateway"]
+    assert fresh.config()["tools"] == before["tools"] | {"codeMode": {"enabled": "auto", "executor": "quickjs"}}
     assert findings(fresh, binary) == ["not-running"]
 
     fresh.start()
@@ -59,14 +59,13 @@ def test_setup_pairs_a_node_and_then_follows_a_running_openclaw(fresh, binary, m
     assert findings(fresh, binary) == []
 
 
-def test_an_account_is_added_beside_one_that_openclaw_must_resolve(fresh, binary, sim):
-    (fresh.state / ".env").write_text("ROOF=127.0.0.1:1\n")
-    fresh.configure(channels={NAME: {"accounts": {"roof": {"url": "tcp://${ROOF}"}}}})
-    flags = ["--account", "barn", "--url", sim.base["url"], "--allow", sim.people[0]["node"], "--yes", "--wait", "0"]
-    subprocess.run([binary, "setup", *flags], env=fresh.variables, stdin=subprocess.DEVNULL, check=True)
-    assert fresh.config()["channels"][NAME]["accounts"] == {
-        "roof": {"url": "tcp://${ROOF}"},
-        "barn": {"url": sim.base["url"], "allowed_nodes": [sim.people[0]["node"]], "delivery": "confirmed"},
-    }
+def test_a_second_radio_is_added_beside_one_that_openclaw_must_resolve(fresh, binary, sim):
+    fresh.variables["ROOF"] = "127.0.0.1:1"
+    first = {"url": "tcp://${ROOF}", "allowed_nodes": ["!aabbccdd"]}
+    fresh.configure(channels={NAME: first})
+    flags = ["--url", sim.base["url"], "--allow", sim.people[0]["node"], "--yes", "--wait", "0"]
+    fresh.run(NAME, "--account", "barn", "setup", *flags)
+    barn = {"url": sim.base["url"], "allowed_nodes": [sim.people[0]["node"]], "delivery": "confirmed"}
+    assert fresh.config()["channels"][NAME] == {"accounts": {"default": first, "barn": barn}}
     assert (fresh.data("barn") / "gateway.lock").exists()
-    assert findings(fresh, binary, "--account", "roof") == ["unreachable"]
+    assert findings(fresh, binary, "--account", "default") == ["unreachable"]
