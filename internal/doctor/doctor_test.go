@@ -110,6 +110,7 @@ var stopped = map[string]provocation{
 	}),
 	"warning approvals-smart":  edit("mode: manual, ", ""),
 	"warning approvals-off":    edit("manual", "off"),
+	"warning code-mode":        underOpenClaw("{tools: {codeMode: true}}"),
 	"warning approval-timeout": edit("300", "60"),
 
 	"fault unquoted-id":            set("notify_nodes: !aabbccdd"),
