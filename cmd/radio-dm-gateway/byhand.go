@@ -3,15 +3,12 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"os/exec"
 	"strings"
-	"unicode"
-	"unicode/utf16"
 
 	"radio-dm-gateway/internal/control"
 	"radio-dm-gateway/internal/gateway"
@@ -131,29 +128,3 @@ func askFolder[P, R any](ctx context.Context, folder folderFlag, method control.
 	result, err := owner.Ask(ctx, session, method, params)
 	return result, p.plainly(err)
 }
-
-func printJSON(value any) error {
-	encoded, err := json.MarshalIndent(value, "", "  ")
-	if err == nil {
-		_, err = fmt.Println(escapeControls(string(encoded)))
-	}
-	return err
-}
-
-// escapeControls escapes what JSON lets through and a terminal would obey.
-func escapeControls(encoded string) string {
-	var out strings.Builder
-	for _, r := range encoded {
-		if r == '\n' || unicode.IsGraphic(r) {
-			out.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&out, `\u%04x`, unit)
-		}
-	}
-	return out.String()
-}
-
-// cell keeps text from the air inside its cell of a table, and out of the terminal's controls.
-func cell(text string) string { return cmp.Or(owner.Printable(text), "-") }

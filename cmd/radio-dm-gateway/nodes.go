@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"text/tabwriter"
+	"io"
 	"time"
 
 	"radio-dm-gateway/adapter"
@@ -52,16 +51,17 @@ func (c *nodesListCommand) Run(ctx context.Context, parent *nodesCommand) error 
 		console.Say("No node is allowed yet. Set allowed_nodes, or run: radio-dm-gateway pair")
 		return nil
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	// The name comes last: anyone can write it, and its width is unknown.
-	fmt.Fprintln(table, "NODE\tACCESS\tLAST MESSAGE\tKEY\tNAME")
-	for _, node := range list.Nodes {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", node.ID, access(node), ago(node.LastContact), cell(cmp.Or(node.Key, node.FirstKnown).String()), cell(list.Known[node.ID].Name))
-	}
-	for _, node := range list.Strangers {
-		fmt.Fprintf(table, "%s\tstranger\t%s\t%s\t%s\n", node.ID, ago(node.At), cell(node.Key.String()), cell(list.Known[node.ID].Name))
-	}
-	if err := table.Flush(); err != nil {
+	err = printTable(console.Out, func(table io.Writer) {
+		// The name comes last: anyone can write it, and its width is unknown.
+		fmt.Fprintln(table, "NODE\tACCESS\tLAST MESSAGE\tKEY\tNAME")
+		for _, node := range list.Nodes {
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", node.ID, access(node), ago(node.LastContact), cell(cmp.Or(node.Key, node.FirstKnown).String()), cell(list.Known[node.ID].Name))
+		}
+		for _, node := range list.Strangers {
+			fmt.Fprintf(table, "%s\tstranger\t%s\t%s\t%s\n", node.ID, ago(node.At), cell(node.Key.String()), cell(list.Known[node.ID].Name))
+		}
+	})
+	if err != nil {
 		return err
 	}
 	if len(list.Strangers) > 0 {

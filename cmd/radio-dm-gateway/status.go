@@ -3,10 +3,10 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"radio-dm-gateway/adapter"
@@ -72,16 +72,16 @@ func printNodes(console owner.Console, now control.Inspection) error {
 		console.Say("\nNo node is allowed yet. Run: radio-dm-gateway pair")
 		return nil
 	}
-	table := tabwriter.NewWriter(console.Out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "\nNODE\tSTATE\tLAST MESSAGE\tWAITING\tUNSENT\tDELIVERED\tNAME")
-	for _, node := range allowed {
-		rate := "-"
-		if node.Sent > 0 {
-			rate = fmt.Sprintf("%d/%d (%d%%)", node.Delivered, node.Sent, 100*node.Delivered/node.Sent)
+	return printTable(console.Out, func(table io.Writer) {
+		fmt.Fprintln(table, "\nNODE\tSTATE\tLAST MESSAGE\tWAITING\tUNSENT\tDELIVERED\tNAME")
+		for _, node := range allowed {
+			rate := "-"
+			if node.Sent > 0 {
+				rate = fmt.Sprintf("%d/%d (%d%%)", node.Delivered, node.Sent, 100*node.Delivered/node.Sent)
+			}
+			fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%s\t%s\n", node.ID, node.State, ago(node.LastContact), node.Waiting, node.Unsent, rate, cell(now.Known[node.ID].Name))
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%s\t%s\n", node.ID, node.State, ago(node.LastContact), node.Waiting, node.Unsent, rate, cell(now.Known[node.ID].Name))
-	}
-	return table.Flush()
+	})
 }
 
 func describeBudget(budget adapter.BudgetStatus) string {
