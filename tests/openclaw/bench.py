@@ -20,7 +20,8 @@ from support.serve import Serve
 KNOWN, ALLOWED, KEPT, REPLY_BYTES = 250, 100, 50, 760
 KEPT_EACH = 10
 PEOPLE = 3
-IDLE_SECONDS = 7
+COMMANDS = 3
+IDLE_SECONDS = 15
 SENTENCE = "Follow the **blue** marks for 2.5 km. "
 
 Line = collections.namedtuple("Line", "at sender body")
@@ -117,7 +118,8 @@ def time_message(tap, model, chat, text, figures):
 
 
 def time_commands(openclaw, account, figures):
-    for _ in range(2):
+    openclaw.run("nothing")  # Whichever command follows a change of settings takes seconds longer.
+    for _ in range(COMMANDS):
         for label, arguments in {
             f"`openclaw {NAME} status`": [NAME, "--account", account, "status"],
             "Another plugin's command that does nothing": ["nothing"],
@@ -142,6 +144,7 @@ def idle_share(openclaw):
             return sum(int((task / "schedstat").read_text().split()[0]) for task in threads(openclaw.process.pid))
         return used()
 
+    time.sleep(IDLE_SECONDS)  # OpenClaw has chores after a turn or a reload.
     shares = []
     for _ in range(IDLE_SECONDS):
         before = used()
@@ -187,7 +190,6 @@ def test_bench(binary, tarball, start_sim, start_chat, cleanup, tmp_path, capfd)
         columns[account]["OpenClaw when idle"] = idle_share(openclaw)
     run_only(None)
     wait_for(lambda: not any((openclaw.data(name) / "control.sock").exists() for name in sizes), "the stop")
-    time.sleep(IDLE_SECONDS)  # The reload's own work.
     without = idle_share(openclaw)
     load = re.search(rf"{NAME} .*loadAndRegisterMs=([\d.]+)", openclaw.log.read_text())
 
