@@ -86,6 +86,7 @@ func readHostCommand(name string, traits Traits) command.Command {
 
 // dispatch gives a message its effect.
 func (g *Gateway) dispatch(p *peer, m *message) {
+	p.told.delayed = p.told.delayed && m.packet.Backlog
 	if m.dropped != "" {
 		g.drop(m.packet, m.dropped)
 		if m.dropped == dropDelayed && !p.told.delayed {

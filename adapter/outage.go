@@ -20,9 +20,8 @@ func (o *outage) ends() {
 	now := time.Now()
 	o.lasted = radio.UnknownAge
 	if !o.began.IsZero() {
-		// The program's clock stands still while the machine sleeps, and the loss of the link is noticed only afterwards.
-		asleep := now.Round(0).Sub(o.ended) - now.Sub(o.ended)
-		o.lasted = now.Sub(o.began) + max(asleep, 0)
+		// If the machine slept, the loss of the link was noticed only afterwards.
+		o.lasted = now.Sub(o.began) + max(radio.TimeAsleep(o.ended), 0)
 	}
 	o.ended = now
 }

@@ -14,7 +14,7 @@ const (
 
 // told is what a node has been told already, and would only spend airtime on hearing again.
 type told struct {
-	// delayed is for this link's backlog.
+	// delayed is for one backlog, which a new link or a live message ends.
 	delayed bool
 	// unverified is when it last got that line, if none of its messages has been proved since.
 	unverified time.Time

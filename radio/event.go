@@ -26,7 +26,7 @@ type Message struct {
 	Channel  int
 	Reaction bool
 	Signal   Signal
-	// Backlog marks the burst that follows the handshake.
+	// Backlog marks the burst that follows the handshake, or the machine's sleep.
 	Backlog bool
 	// Age is how long a backlog message waited by the radio's own clock, or UnknownAge.
 	Age time.Duration
@@ -34,6 +34,13 @@ type Message struct {
 
 // UnknownAge stands where the radio's clock cannot date a backlog message.
 const UnknownAge time.Duration = -1
+
+// TimeAsleep is how long the machine has slept since then, which the program's
+// own clock leaves out. A step of the wall clock looks the same.
+func TimeAsleep(since time.Time) time.Duration {
+	now := time.Now()
+	return now.Round(0).Sub(since) - now.Sub(since)
+}
 
 // Proof is what the radio can show about a message's sender. The value doubles
 // as the cause under which any but a proved message is counted as dropped.

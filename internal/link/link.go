@@ -30,6 +30,9 @@ type Config struct {
 	Endpoint Endpoint
 	Dial     Dialer
 	Log      *slog.Logger
+
+	// asleep is radio.TimeAsleep, except in a test: no program can make its machine's clocks part.
+	asleep func(since time.Time) time.Duration
 }
 
 // Observer is told of a Link's sessions, from one goroutine. Every LinkUp has
@@ -78,6 +81,9 @@ func Start(ctx context.Context, config Config, observer Observer) (*Link, error)
 	conn, err := openSafe(ctx, config.Endpoint, config.Dial)
 	if err != nil {
 		return nil, err
+	}
+	if config.asleep == nil {
+		config.asleep = radio.TimeAsleep
 	}
 	life, stop := context.WithCancelCause(context.Background())
 	l := &Link{
@@ -186,10 +192,11 @@ func (l *Link) attend(life context.Context, conn radio.Conn, onUp func()) (time.
 		_ = conn.Close()
 		close(released)
 	})
-	var watcher sync.WaitGroup
-	watcher.Go(func() { watch(ctx, conn, end) })
-
 	since := time.Now()
+	sleep := &sleepWatch{asleep: func() time.Duration { return l.config.asleep(since) }}
+	var watcher sync.WaitGroup
+	watcher.Go(func() { watch(ctx, conn, sleep, end) })
+
 	l.update(func(s *State) {
 		s.Up, l.upSince = s.PausedUntil.IsZero(), since
 		s.Reconnects += reconnects
@@ -204,7 +211,7 @@ func (l *Link) attend(life context.Context, conn radio.Conn, onUp func()) (time.
 	// What the radio handed over before a pause or a loss is still heard.
 	for event := range conn.Events() {
 		if life.Err() == nil {
-			l.observer.Hear(event)
+			l.observer.Hear(sleep.date(event))
 		}
 	}
 	end(cmp.Or(conn.Err(), errEnded))
@@ -216,13 +223,14 @@ func (l *Link) attend(life context.Context, conn radio.Conn, onUp func()) (time.
 }
 
 // watch probes the radio until ctx ends, and ends it when a probe fails.
-func watch(ctx context.Context, conn radio.Conn, end context.CancelCauseFunc) {
+func watch(ctx context.Context, conn radio.Conn, sleep *sleepWatch, end context.CancelCauseFunc) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(probeEvery):
 		}
+		sleep.look()
 		probeCtx, cancel := context.WithTimeout(ctx, probeLimit)
 		// A probe stuck in a write returns only once the Conn is closed.
 		stuck := time.AfterFunc(probeLimit+time.Second, func() { end(errors.New("the radio has stopped reading")) })

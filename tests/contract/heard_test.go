@@ -396,6 +396,19 @@ func TestABacklogOverTenMinutesOldIsNotRunAndGetsOneLine(t *testing.T) {
 	})
 }
 
+func TestEachNightsBacklogOnOneLinkGetsItsLine(t *testing.T) {
+	everywhere(t, func(w *world) {
+		for night := range uint64(2) {
+			w.ada.chats("good night")
+			w.gateway.Hear(radio.Message{
+				From: w.ada.ID, Key: w.ada.Key, ID: night, Text: "open the gate", Proof: radio.Proved, Backlog: true, Age: 8 * time.Hour,
+			})
+			w.ada.reads(delayed)
+			w.host.getsNothing()
+		}
+	})
+}
+
 func TestAYoungerBacklogIsRun(t *testing.T) {
 	onBothRadios(t, func(w *world) {
 		w.unplug()
