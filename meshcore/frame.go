@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"io"
 	"strings"
+
+	"radio-dm-gateway/radio"
 )
 
 const (
@@ -30,7 +32,7 @@ func readFrame(from *bufio.Reader, damaged func()) ([]byte, error) {
 			return nil, err
 		}
 		if header[0] != markFromRadio || header[1] == 0 || header[2] != 0 {
-			if b := header[0]; b > '~' || b < ' ' && b != '\r' && b != '\n' && b != '\t' && b != 0x1b {
+			if radio.IsNoLogText(header[0]) {
 				damaged()
 			}
 			_, _ = from.Discard(1) // cannot fail after Peek

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/proto"
+
+	"radio-dm-gateway/radio"
 )
 
 // framePause is longer than any sender rests inside a frame.
@@ -84,11 +86,6 @@ func (r *Reader) skip() {
 	if next < 0 {
 		next = len(buffered) - 1
 	}
-	r.damaged = r.damaged || slices.ContainsFunc(buffered[:1+next], isNoText)
+	r.damaged = r.damaged || slices.ContainsFunc(buffered[:1+next], radio.IsNoLogText)
 	_, _ = r.stream.Discard(1 + next)
-}
-
-// isNoText relies on the firmware, which masks whatever is not ASCII in its log.
-func isNoText(b byte) bool {
-	return b > '~' || b < ' ' && b != '\r' && b != '\n' && b != '\t' && b != 0x1b
 }
