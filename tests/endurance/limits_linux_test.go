@@ -3,6 +3,7 @@ package endurance_test
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -28,6 +29,13 @@ func newCappedSite(t *testing.T) (*site, process) {
 	return s, s.start(capped(s.command()))
 }
 
+func (s *site) startRaw(command *exec.Cmd) (io.WriteCloser, io.Reader) {
+	in, inErr := command.StdinPipe()
+	out, outErr := command.StdoutPipe()
+	s.must(errors.Join(inErr, outErr, command.Start()))
+	return in, out
+}
+
 func (s *site) refused(err error, why string) {
 	s.Helper()
 	if err == nil || !strings.Contains(err.Error(), why) {
@@ -50,12 +58,8 @@ func TestALinePastALimitIsRefusedAndTheNextIsRead(t *testing.T) {
 	} {
 		s := newSite(t, "meshtastic", 1, t.TempDir())
 		command := capped(s.command())
-		in, err := command.StdinPipe()
-		s.must(err)
-		out, err := command.StdoutPipe()
-		s.must(err)
-		s.must(command.Start())
-		_, err = io.Copy(in, io.MultiReader(line, strings.NewReader("\n"+call+`"id":2}`+"\n")))
+		in, out := s.startRaw(command)
+		_, err := io.Copy(in, io.MultiReader(line, strings.NewReader("\n"+call+`"id":2}`+"\n")))
 		s.must(err)
 		answers := bufio.NewReader(out)
 		for _, want := range []string{why, `"up":false`} {
@@ -65,6 +69,21 @@ func TestALinePastALimitIsRefusedAndTheNextIsRead(t *testing.T) {
 		}
 		s.must(in.Close())
 		s.must(command.Wait())
+	}
+}
+
+func TestLinesThatTheHostDoesNotReadAreDropped(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "meshtastic", 1, t.TempDir())
+	command := capped(s.command())
+	in, out := s.startRaw(command)
+	// Each answer repeats the long id, so they come to 16 MB.
+	_, err := io.WriteString(in, strings.Repeat(`{"jsonrpc":"2.0","method":"none","id":"`+strings.Repeat("x", 1000)+`"}`+"\n", 16_000))
+	s.must(errors.Join(err, in.Close()))
+	kept, err := io.Copy(io.Discard, out)
+	s.must(errors.Join(err, command.Wait()))
+	if log := s.logged(); kept > 3<<20 || !strings.Contains(log, "stopped reading") || len(log) > 4<<10 {
+		t.Errorf("%d bytes were kept, and the log has %d: %.300s", kept, len(log), log)
 	}
 }
 
