@@ -24,7 +24,7 @@ func TestAFlappingLinkLosesNoAnswerAndLogsLittle(t *testing.T) {
 				gateway := s.serve()
 				s.must(s.connect(gateway.Client))
 				time.Sleep(time.Minute)
-				goroutines, hours := runtime.NumGoroutine(), sized(1, 48)
+				goroutines, hours := settledGoroutines(), sized(1, 48)
 				said, end := 0, time.Now().Add(time.Duration(hours)*time.Hour)
 				for ; time.Now().Before(end); said++ {
 					s.await("the link", 10*time.Minute, func() bool {
@@ -47,8 +47,11 @@ func TestAFlappingLinkLosesNoAnswerAndLogsLittle(t *testing.T) {
 				t.Logf("%d flaps in %d hours: %d turns, %d answers promised and read, %d lines of log", said, hours, len(s.turns), len(s.promised), lines)
 				// The link's own lines are few an hour. The others each tell of one answer that was held up.
 				ofTheLink := strings.Count(s.logged(), " radio=")
-				if len(s.promised) < said/3 || ofTheLink > 15*(hours+2) || lines > 10*said || runtime.NumGoroutine() > goroutines {
-					t.Errorf("too few answers, too much log, or %d goroutines for %d", runtime.NumGoroutine(), goroutines)
+				if len(s.promised) < said/3 || ofTheLink > 15*(hours+2) || lines > 10*said {
+					t.Error("too few answers, or too much log")
+				}
+				if now := settledGoroutines(); now > goroutines {
+					t.Errorf("%d goroutines have become %d", goroutines, now)
 				}
 			})
 		})
@@ -128,10 +131,16 @@ func (s *site) liveADay(random *rand.Rand) {
 	})
 }
 
-func (s *site) footprint() footprint {
+// settledGoroutines leaves out those of timers that ring at this very instant.
+func settledGoroutines() int {
 	synctest.Wait()
+	return runtime.NumGoroutine()
+}
+
+func (s *site) footprint() footprint {
+	goroutines := settledGoroutines()
 	descriptors, _ := os.ReadDir("/dev/fd")
-	return footprint{heapOutsideTheSimulator(), runtime.NumGoroutine(), len(descriptors), s.files()}
+	return footprint{heapOutsideTheSimulator(), goroutines, len(descriptors), s.files()}
 }
 
 // heapOutsideTheSimulator reads the heap profile, because the simulator keeps a record of every frame.
