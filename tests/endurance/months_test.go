@@ -1,6 +1,7 @@
 package endurance_test
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"math"
@@ -50,7 +51,7 @@ func TestAFlappingLinkLosesNoAnswerAndLogsLittle(t *testing.T) {
 				if len(s.promised) < said/3 || ofTheLink > 15*(hours+2) || lines > 10*said {
 					t.Error("too few answers, or too much log")
 				}
-				if now := settledGoroutines(); now > goroutines {
+				if now := settledGoroutines(); now > goroutines || now == 0 {
 					t.Errorf("%d goroutines have become %d", goroutines, now)
 				}
 			})
@@ -131,10 +132,11 @@ func (s *site) liveADay(random *rand.Rand) {
 	})
 }
 
-// settledGoroutines leaves out those of timers that ring at this very instant.
+// settledGoroutines counts with the world stopped, since NumGoroutine includes one that is just ending.
 func settledGoroutines() int {
 	synctest.Wait()
-	return runtime.NumGoroutine()
+	stacks := make([]byte, 1<<20)
+	return bytes.Count(stacks[:runtime.Stack(stacks, true)], []byte(", synctest bubble "))
 }
 
 func (s *site) footprint() footprint {
@@ -144,7 +146,7 @@ func (s *site) footprint() footprint {
 }
 
 // heapOutsideTheSimulator reads the heap profile, because the simulator keeps a record of every frame.
-func heapOutsideTheSimulator() (bytes int) {
+func heapOutsideTheSimulator() (total int) {
 	for range 3 { // The profile lags two collections behind.
 		runtime.GC()
 	}
@@ -155,10 +157,10 @@ func heapOutsideTheSimulator() (bytes int) {
 		if record.InUseObjects() > 0 && !slices.ContainsFunc(record.Stack(), inTheSimulator) {
 			// An object is sampled with a chance that grows with its size.
 			size := float64(record.InUseBytes()) / float64(record.InUseObjects())
-			bytes += int(float64(record.InUseBytes()) / -math.Expm1(-size/float64(runtime.MemProfileRate)))
+			total += int(float64(record.InUseBytes()) / -math.Expm1(-size/float64(runtime.MemProfileRate)))
 		}
 	}
-	return bytes
+	return total
 }
 
 func inTheSimulator(address uintptr) bool {
