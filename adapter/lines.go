@@ -40,6 +40,7 @@ const (
 // Why a reply or a question did not go out. The agent reads these.
 const (
 	reasonLinkDown     = "The radio is not connected. Nothing was sent."
+	reasonLinkAwaited  = "The radio is not connected. It is kept until the link is back."
 	reasonClosed       = "The gateway is disconnected. Nothing was sent."
 	reasonHourUsed     = "The radio's allowance for this hour is used up."
 	reasonNeverFits    = "One packet takes more airtime than the hour allows. Raise airtime_percent or use a faster preset."

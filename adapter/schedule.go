@@ -89,7 +89,7 @@ func (g *Gateway) choose(queued []*outgoing, now time.Time) (best *candidate, wa
 		wakeAt(expires)
 		if lane := (lane{out.to, out.class}); taken[lane] {
 			if g.config.Confirmed && g.conn == nil {
-				g.keep(out, reasonLinkDown)
+				g.keep(out, reasonLinkAwaited)
 			}
 			continue
 		} else if out.class >= classReply {
@@ -135,7 +135,7 @@ func (g *Gateway) consider(out *outgoing, now time.Time) (*candidate, time.Time)
 	canWait := g.canWait(out)
 	switch {
 	case g.conn == nil && canWait:
-		g.keep(out, reasonLinkDown)
+		g.keep(out, reasonLinkAwaited)
 		return nil, time.Time{}
 	case out.to.path.away:
 		return nil, time.Time{}

@@ -153,7 +153,7 @@ func TestAnAnswerIsKeptWhileTheLinkIsDownAndMarkedWithItsAge(t *testing.T) {
 		w.unplug()
 		w.equal("the result", turn.answers("Hi."), adapter.Queued{Queued: true, Parts: 1})
 		w.wait(12 * time.Minute)
-		w.host.learns("kept 0/1")
+		w.contains(w.host.learns("kept 0/1")[0].Reason, "It is kept")
 		w.plugIn()
 		w.ada.reads("(12 min ago) Hi.")
 		w.host.learns("delivered 1/1")
