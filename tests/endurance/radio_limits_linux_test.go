@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"strings"
 	"testing"
 	"time"
 
@@ -38,7 +37,7 @@ func TestFramesPastTheLimitAreSkipped(t *testing.T) {
 				go func() { _, _ = io.Copy(base, gateway) }()
 				_, _ = io.Copy(gateway, base)
 			}()
-			s.settings["url"] = strings.TrimPrefix(family+"+tcp://", "meshtastic+") + relay.Addr().String()
+			s.settings["url"] = s.urlAt(relay.Addr().String())
 			s.must(s.connect(s.start(capped(s.command())).Client))
 			s.chat(s.mesh.People[0], "hello")
 		})

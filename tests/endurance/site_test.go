@@ -20,6 +20,8 @@ import (
 
 	"radio-dm-gateway/internal/sim"
 	simcore "radio-dm-gateway/internal/sim/meshcore"
+	"radio-dm-gateway/meshcore"
+	"radio-dm-gateway/meshtastic"
 	"radio-dm-gateway/meshtastic/wire"
 	"radio-dm-gateway/radio"
 	"radio-dm-gateway/rpc"
@@ -92,6 +94,11 @@ func newSite(t *testing.T, family string, people int, dir string) *site {
 	}
 	s.settings = map[string]any{"allowed_nodes": allowed, "delivery": "confirmed", "airtime_percent": 10, "chunk_bytes": 64}
 	return s
+}
+
+func (s *site) urlAt(address string) string {
+	driver := map[string]radio.Driver{"meshtastic": meshtastic.Driver, "meshcore": meshcore.Driver}[s.family]
+	return driver.SchemePrefix + "tcp://" + address
 }
 
 func (s *site) must(err error) {

@@ -25,7 +25,7 @@ type virtual struct {
 
 func (s *site) serve() *virtual {
 	v, exited := &virtual{waiting: make(chan rpc.Message, 1)}, make(chan struct{})
-	s.settings["url"] = map[string]string{"meshtastic": "tcp://simulated", "meshcore": "meshcore+tcp://simulated"}[s.family]
+	s.settings["url"] = s.urlAt("simulated")
 	near, far := net.Pipe()
 	go func() {
 		defer close(exited)
