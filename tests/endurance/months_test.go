@@ -25,7 +25,7 @@ func TestAFlappingLinkLosesNoAnswerAndLogsLittle(t *testing.T) {
 				gateway := s.serve()
 				s.must(s.connect(gateway.Client))
 				time.Sleep(time.Minute)
-				goroutines, hours := settledGoroutines(), sized(1, 48)
+				goroutines, hours := s.settledGoroutines(), sized(1, 48)
 				said, end := 0, time.Now().Add(time.Duration(hours)*time.Hour)
 				for ; time.Now().Before(end); said++ {
 					s.await("the link", 10*time.Minute, func() bool {
@@ -51,7 +51,7 @@ func TestAFlappingLinkLosesNoAnswerAndLogsLittle(t *testing.T) {
 				if len(s.promised) < said/3 || ofTheLink > 15*(hours+2) || lines > 10*said {
 					t.Error("too few answers, or too much log")
 				}
-				if now := settledGoroutines(); now > goroutines || now == 0 {
+				if now := s.settledGoroutines(); now > goroutines {
 					t.Errorf("%d goroutines have become %d", goroutines, now)
 				}
 			})
@@ -133,14 +133,18 @@ func (s *site) liveADay(random *rand.Rand) {
 }
 
 // settledGoroutines counts with the world stopped, since NumGoroutine includes one that is just ending.
-func settledGoroutines() int {
+func (s *site) settledGoroutines() int {
 	synctest.Wait()
 	stacks := make([]byte, 1<<20)
-	return bytes.Count(stacks[:runtime.Stack(stacks, true)], []byte(", synctest bubble "))
+	count := bytes.Count(stacks[:runtime.Stack(stacks, true)], []byte(", synctest bubble "))
+	if count == 0 {
+		s.Fatal("the stack dump no longer marks a bubble's goroutines")
+	}
+	return count
 }
 
 func (s *site) footprint() footprint {
-	goroutines := settledGoroutines()
+	goroutines := s.settledGoroutines()
 	descriptors, _ := os.ReadDir("/dev/fd")
 	return footprint{heapOutsideTheSimulator(), goroutines, len(descriptors), s.files()}
 }
