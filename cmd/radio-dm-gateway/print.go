@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -20,7 +19,7 @@ func printTable(out io.Writer, fill func(table io.Writer)) error {
 	buffer := bufio.NewWriter(out)
 	table := tabwriter.NewWriter(buffer, 0, 0, 2, ' ', 0)
 	fill(table)
-	return errors.Join(table.Flush(), buffer.Flush())
+	return cmp.Or(table.Flush(), buffer.Flush())
 }
 
 func printJSON(value any) error {
