@@ -28,7 +28,7 @@ type Message struct {
 	Signal   Signal
 	// Backlog marks the burst that follows the handshake, or the machine's sleep.
 	Backlog bool
-	// Age is how long a backlog message waited by the radio's own clock, or UnknownAge.
+	// Age is how long a backlog message waited by the radio's own clock, how long the machine slept, or UnknownAge.
 	Age time.Duration
 }
 
