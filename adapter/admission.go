@@ -74,11 +74,13 @@ func (g *Gateway) accept(p *peer, packet radio.Message, text string) {
 	g.nodeIsBack(p)
 
 	m := &message{packet: packet, text: text}
-	open := p.question != nil && p.question.written
-	if open && !packet.Backlog {
-		m.question = p.question
+	if q := p.question; q != nil && q.written && !packet.Backlog {
+		m.question, m.afterAck = q, q.acked
 	}
-	m.command = command.Read(text, command.Situation{Standing: g.traits.Standing, Lacks: g.traits.Lacks, QuestionOpen: open, CutKept: p.restIsLatest})
+	m.command = command.Read(text, command.Situation{Standing: g.traits.Standing, Lacks: g.traits.Lacks, CutKept: p.restIsLatest})
+	if m.command.Approves() {
+		p.questions.leftover = time.Now()
+	}
 	switch {
 	case g.outage.delayed(packet):
 		m.dropped = dropDelayed

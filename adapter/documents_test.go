@@ -104,7 +104,7 @@ func TestAFolderOfTheFirstFormatOpensWithAllThatItHeld(t *testing.T) {
 			"echoes":    {p.echoes, seenSet{9}},
 			"owed":      {p.interrupted, true},
 			"codes":     {p.questions.codes, []string{"47"}},
-			"question":  {time.Since(p.questions.closed), time.Duration(0)},
+			"question":  {time.Since(p.questions.leftover), time.Duration(0)},
 			"unsent":    {g.unsentParts(p), 3},
 			"last":      {p.last, []string{"1/2 The pump is on.", "2/2 The tank /more [cut]"}},
 			"rest":      {p.rest, "is full."},

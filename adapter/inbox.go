@@ -18,6 +18,8 @@ type message struct {
 	command command.Command
 	// question is the one that was on the air when the message arrived, if it could have seen one.
 	question *question
+	// afterAck says that the node's radio had acknowledged that question by then.
+	afterAck bool
 	// dropped is the cause for which it will not be run.
 	dropped string
 	// stoppedWork says what a /stop found to stop.
@@ -34,7 +36,7 @@ func (m *message) forHost() bool {
 
 func (m *message) answers() bool {
 	kind := m.command.Kind
-	return kind == command.Approve || kind == command.Deny || kind == command.Unclear
+	return kind == command.Approve || kind == command.Deny || m.question != nil && m.command.Answer != command.Chat
 }
 
 // prepare saves a message as seen and, side by side, asks the host how it would read it.
@@ -92,6 +94,9 @@ func (g *Gateway) dispatch(p *peer, m *message) {
 		if m.dropped == dropDelayed && !p.told.delayed {
 			p.told.delayed = true
 			g.say(p, lineDelayed)
+		}
+		if m.dropped == dropRepeated && p.question != nil {
+			g.remind(p, m)
 		}
 		return
 	}

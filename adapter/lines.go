@@ -69,6 +69,7 @@ const (
 	reasonNotHeld      = "The host does not hold exactly this command."
 	reasonWouldExpire  = "The question would expire before the radio may send again."
 	reasonExpired      = "The question expired."
+	reasonCrossed      = "An approval crossed the question, which has no room for a code. Try a shorter one-line command."
 	reasonWithdrawn    = "The question was withdrawn."
 	reasonDisk         = "The gateway cannot write its data folder, so it asks no approval."
 )

@@ -56,9 +56,9 @@ func loadSeen(store Store, p *peer) error {
 	}
 	p.seen, p.interrupted, p.savedOwed = seen.Packets, seen.Owed, seen.Owed
 	p.echoes = seen.Echoes
-	p.questions = questionHistory{closed: fromWall(seen.QuestionClosed), codes: seen.Codes[max(0, len(seen.Codes)-codeMemory):]}
+	p.questions = questionHistory{leftover: fromWall(seen.QuestionClosed), codes: seen.Codes[max(0, len(seen.Codes)-codeMemory):]}
 	if seen.QuestionOpen {
-		p.questions.closed = time.Now()
+		p.questions.leftover = time.Now()
 	}
 	return nil
 }

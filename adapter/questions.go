@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
+	"strings"
 	"time"
 
 	"radio-dm-gateway/internal/command"
@@ -31,13 +32,17 @@ type question struct {
 	// exposed says that it may have reached the radio; written that it has.
 	exposed bool
 	written bool
-	expiry  alarm
+	acked   bool
+	// reminded says that other text has had the question again.
+	reminded bool
+	expiry   alarm
 }
 
 // questionHistory is what a node's next question must not be mistaken for.
 type questionHistory struct {
-	closed time.Time
-	codes  []string
+	// leftover is when its last question closed, or it last sent what reads as an approval.
+	leftover time.Time
+	codes    []string
 }
 
 // lowestCode gives two digits, or six where a recorded answer can be played back.
@@ -51,7 +56,7 @@ func lowestCode(replayable bool) int64 {
 // nextCode returns "" where a bare /approve cannot be a leftover.
 func (g *Gateway) nextCode(p *peer) string {
 	replayable := g.config.Driver.Replayable || p.seen.full()
-	recent := !p.questions.closed.IsZero() && time.Since(p.questions.closed) <= codeWindow
+	recent := !p.questions.leftover.IsZero() && time.Since(p.questions.leftover) <= codeWindow
 	if !recent && !replayable {
 		return ""
 	}
@@ -126,7 +131,7 @@ func (g *Gateway) dropQuestion(p *peer, reason string) {
 	q.report(Asked{Reason: reason})
 	g.discard(reason, func(out *outgoing) bool { return out.question == q })
 	if q.exposed {
-		p.questions.closed = time.Now()
+		p.questions.leftover = time.Now()
 	}
 	g.saveSeen(p, nil)
 	g.watchForSlowness(p)
@@ -143,26 +148,63 @@ func (g *Gateway) denyQuestion(p *peer, reason string) {
 
 // answerQuestion reports whether the message was about a question, and so has had its effect.
 func (g *Gateway) answerQuestion(p *peer, m *message) bool {
-	q := p.question
-	again := q != nil && q.confirms != nil && m.command == q.confirms.command
+	q, read := p.question, m.command
+	explicit := read.Kind == command.Approve || read.Kind == command.Deny
 	switch {
-	case !m.answers() && !again:
-		if q != nil && q.confirms != nil {
-			g.dropQuestion(p, reasonStopped)
-		}
-		return false
 	case q == nil:
-		g.say(p, lineNothingToApprove)
-	case m.question != q || again || m.command.Kind == command.Unclear,
-		m.command.Kind == command.Approve && m.command.Code != q.code:
-		// One that is not written yet is on its way already.
-		if q.written {
-			g.queueQuestion(p)
+		if explicit {
+			g.say(p, lineNothingToApprove)
 		}
+		return explicit
+	case explicit || read.Answer != command.Chat || q.confirms != nil && read == q.confirms.command:
+	case q.confirms != nil:
+		g.dropQuestion(p, reasonStopped)
+		return false
+	case read.Kind != command.Chat || m.question != q:
+		return false
+	}
+	switch current := m.question == q; {
+	case read.Answer == command.Refused:
+		g.say(p, command.LineOnceOnly)
+	case current && (read.Kind == command.Deny || read.Answer == command.Deny):
+		g.settle(p, q, false)
+	case current && read.Approves() && read.Code == q.code && (explicit || m.afterAck):
+		g.settle(p, q, true)
 	default:
-		g.settle(p, q, m.command.Kind == command.Approve)
+		g.remind(p, m)
 	}
 	return true
+}
+
+// remind sends the open question again: for each approval that did not count, and once for other text.
+func (g *Gateway) remind(p *peer, m *message) {
+	q := p.question
+	attempt := m.command.Approves() || m.command.Kind == command.Deny
+	if m.command.Approves() && q.code == "" && (!m.afterAck || m.dropped != "") {
+		// It crossed the question, and the phone's next copy of it must not count.
+		if !g.recode(p, q) {
+			g.denyQuestion(p, reasonCrossed)
+			return
+		}
+	}
+	if q.written && (attempt || !q.reminded) {
+		q.reminded = q.reminded || !attempt
+		g.queueQuestion(p)
+	}
+}
+
+// recode gives a question a code, and reports whether it still fits.
+func (g *Gateway) recode(p *peer, q *question) bool {
+	q.code = g.nextCode(p)
+	p.questions.codes = append(p.questions.codes, q.code)
+	q.line = strings.Replace(q.line, approveWith(""), approveWith(q.code), 1)
+	for _, out := range g.air.queue {
+		if out.question == q {
+			out.parts[0].text = q.line
+			out.parts[0].setMark("")
+		}
+	}
+	return len(q.line) <= g.config.ChunkBytes
 }
 
 func (g *Gateway) settle(p *peer, q *question, approve bool) {

@@ -56,6 +56,9 @@ func (g *Gateway) newsFromTheAir(t *try, receipt radio.Receipt) {
 		g.freePath(t)
 		g.air.lastAcked = g.air.lastAcked || g.air.lastTicket == t.packet.Ticket
 		g.nodeIsBack(p)
+		if q := t.out.question; q != nil {
+			q.acked = true
+		}
 		if !part.done {
 			p.delivered++
 			t.out.since = now

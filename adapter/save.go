@@ -37,7 +37,7 @@ func (g *Gateway) saveSeen(p *peer, then func(error)) {
 		p.savedOwed = g.config.Confirmed && (p.owed() || p.savedOwed && g.disk.waiting(outboxName(p.id)) != nil)
 		return seenDocument{
 			Packets: slices.Clone(p.seen), Echoes: slices.Clone(p.echoes), Owed: p.savedOwed,
-			QuestionOpen: p.question != nil, QuestionClosed: toWall(p.questions.closed), Codes: slices.Clone(p.questions.codes),
+			QuestionOpen: p.question != nil, QuestionClosed: toWall(p.questions.leftover), Codes: slices.Clone(p.questions.codes),
 		}
 	}, then)
 }

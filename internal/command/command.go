@@ -18,7 +18,7 @@ const (
 	Refused
 	Approve
 	Deny
-	// Unclear is a word such as "ok", which might or might not be meant as an answer.
+	// Unclear is only an Answer: a word such as "ok", which might or might not be meant as one.
 	Unclear
 	Stop
 	New
@@ -50,17 +50,22 @@ type Command struct {
 	Text string
 	// Number is Undo's count or Resend's part; zero if none was given.
 	Number int
-	// Code is what an Approve quoted from its question.
+	// Answer is what plain words would mean while a question is open: Approve,
+	// Deny, Unclear, or Refused for an approval that is widened. Else it is Chat.
+	Answer Kind
+	// Code is what an approval quoted from its question.
 	Code string
 }
+
+// Approves reports whether it would approve an open question, given the right code.
+func (c Command) Approves() bool { return c.Kind == Approve || c.Answer == Approve }
 
 // Situation is what gives a bare word its meaning.
 type Situation struct {
 	Standing Standing
 	// Lacks are the commands that the host does not have, without their slash.
-	Lacks        []string
-	QuestionOpen bool
-	CutKept      bool
+	Lacks   []string
+	CutKept bool
 }
 
 // Read says what text asks for.

@@ -21,10 +21,15 @@ func expectChat(t *testing.T, situation Situation, texts ...string) {
 	}
 }
 
-var (
-	idle  = Situation{}
-	asked = Situation{QuestionOpen: true}
-)
+// expectAnswer is for texts that are chat unless a question is open.
+func expectAnswer(t *testing.T, answer Kind, code string, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		expect(t, idle, Command{Kind: Chat, Text: text, Answer: answer, Code: code}, text)
+	}
+}
+
+var idle = Situation{}
 
 func TestEachCommandInEachSpelling(t *testing.T) {
 	for name, want := range map[string]Command{
@@ -70,7 +75,7 @@ func TestAnApprovalCannotBeWidened(t *testing.T) {
 	expect(t, german, refuse(LineOnceOnly), "/approve always", "/approve 47 session", "/approve all", "/approve immer 47", "/approve diese sitzung")
 	expect(t, german, refuse(LineMoreWords), "always", "SESSION!", "approve always", "immer", "Für  immer.")
 	expectChat(t, german, "always check the gate", "immer wieder", "...")
-	expect(t, asked, refuse(LineOnceOnly), "yes always", "approve all")
+	expectAnswer(t, Refused, "", "yes always", "approve all")
 }
 
 func TestUnreadableWordsRefuseWhateverCouldBeOne(t *testing.T) {
@@ -82,12 +87,11 @@ func TestUnreadableWordsRefuseWhateverCouldBeOne(t *testing.T) {
 }
 
 func TestWordsAnswerOnlyAnOpenQuestion(t *testing.T) {
-	expect(t, asked, Command{Kind: Approve}, "yes", "Yes.", "approve", "approve once")
-	expect(t, asked, Command{Kind: Approve, Code: "47"}, "yes 47", "Approve 47")
-	expect(t, asked, Command{Kind: Deny}, "no", "No!", "deny", "deny 47")
-	expect(t, asked, Command{Kind: Unclear}, "ok", "OK 47", "47", "yes?", "approve?", "go ahead", "yes please", "👍🏽", "👎")
-	expectChat(t, asked, "yes but keep the logs", "no idea", "no 4 is better", "what does it do?", "...")
-	expectChat(t, idle, "yes", "no", "approve", "ok", "47")
+	expectAnswer(t, Approve, "", "yes", "Yes.", "approve", "approve once")
+	expectAnswer(t, Approve, "47", "yes 47", "Approve 47")
+	expectAnswer(t, Deny, "", "no", "No!", "deny", "deny 47")
+	expectAnswer(t, Unclear, "", "ok", "OK 47", "47", "yes?", "approve?", "go ahead", "yes please", "👍🏽", "👎")
+	expectChat(t, idle, "yes but keep the logs", "no idea", "no 4 is better", "what does it do?", "...")
 }
 
 func TestUndoTakesOnePositiveCount(t *testing.T) {

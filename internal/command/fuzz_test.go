@@ -11,14 +11,14 @@ func FuzzRead(f *testing.F) {
 	for _, text := range []string{
 		"hello", "/approve 47", "yes once", "!!UNDO@bot 3", "/etc/hosts", "/yolo@a/b", "\u200b/new", "resend 2/4", "see @file:x", "restart gateway", "👍",
 	} {
-		f.Add(text, "immer", true, true, false)
-		f.Add(text, "", false, false, true)
+		f.Add(text, "immer", true, false)
+		f.Add(text, "", false, true)
 	}
 	forHost := regexp.MustCompile(`^/(new|undo( [1-9][0-9]*)?|status|whoami|retry)$`)
 	looksLikeCommand := regexp.MustCompile(`^\s*[/!]+\w+(@\S*)?(\s|$)|(^|\s)@(file|folder|git|url|image):`)
 	approves := regexp.MustCompile(`^([/!]+approve(@\S*)?|approve|yes)( once| \d+)*[ .!。！]*$`)
-	f.Fuzz(func(t *testing.T, text, standing string, open, cut, unreadable bool) {
-		got := Read(text, Situation{Standing: Standing{Words: []string{standing}, Unreadable: unreadable}, QuestionOpen: open, CutKept: cut})
+	f.Fuzz(func(t *testing.T, text, standing string, cut, unreadable bool) {
+		got := Read(text, Situation{Standing: Standing{Words: []string{standing}, Unreadable: unreadable}, CutKept: cut})
 		right := got.Text == ""
 		switch got.Kind {
 		case Chat:
@@ -27,9 +27,10 @@ func FuzzRead(f *testing.F) {
 			right = forHost.MatchString(got.Text)
 		case Refused:
 			right = got.Text != "" && len(got.Text) <= 64
-		case Approve:
+		}
+		if got.Approves() {
 			typed := strings.Join(strings.FieldsFunc(strings.ToLower(text), separates), " ")
-			right = right && strings.Contains(typed, got.Code) && approves.MatchString(typed) && (open || strings.ContainsAny(typed[:1], "/!"))
+			right = right && strings.Contains(typed, got.Code) && approves.MatchString(typed) && (got.Kind != Approve || strings.ContainsAny(typed[:1], "/!"))
 		}
 		if !right || got.Number < 0 {
 			t.Errorf("%q was read as %+v", text, got)

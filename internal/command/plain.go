@@ -45,11 +45,14 @@ func readPlain(text string, situation Situation) Command {
 	if slices.Contains(standingAlone, phrase) || situation.Standing.has(phrase) {
 		return refuse(LineMoreWords)
 	}
-	if situation.QuestionOpen {
-		if answer, ok := readAnswer(words, phrase); ok {
-			return answer
-		}
+	read := readChat(text, words, phrase, situation)
+	if answer, ok := readAnswer(words, phrase); ok {
+		read.Answer, read.Code = answer.Kind, answer.Code
 	}
+	return read
+}
+
+func readChat(text string, words []string, phrase string, situation Situation) Command {
 	if len(words) > 0 && words[0] == "resend" {
 		if resend := readResend(words[1:]); resend.Kind == Resend {
 			return resend

@@ -45,13 +45,60 @@ func TestPlainWordsAnswerAnOpenQuestion(t *testing.T) {
 		}
 		turn.ends()
 		w.ada.starts("yes")
+	}, confirmed)
+}
+
+func TestAResentYesApprovesNothing(t *testing.T) {
+	everywhere(t, func(w *world) {
+		w.ada.starts("yes").asks("rm -r photos")
+		question := w.ada.receives(1)[0]
+		w.equal("a code", approval.FindString(question) != "/approve", true)
+		w.ada.isRefused(question, "yes")
+		w.host.hasDoneNothing()
+		w.ada.says(approval.FindString(question))
+		w.host.has("ran rm -r photos")
+	})
+}
+
+func TestAYesThatCrossedTheQuestionApprovesNothingAndNorDoesItsNextCopy(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		turn := w.ada.starts("tidy up")
+		w.ada.SetAway(true)
+		turn.asks("rm x")
+		w.ada.sends(1, "yes")
+		w.ada.SetAway(false)
+		w.wait(time.Minute)
+		w.ada.sends(2, "yes")
+		w.host.hasDoneNothing()
+		w.wait(time.Minute)
+		questions := w.ada.unread()
+		w.ada.says(approval.FindString(questions[len(questions)-1]))
+		w.host.has("ran rm x")
+	}, confirmed)
+}
+
+func TestOtherTextDuringAQuestionRunsNothingAndIsAnsweredOnce(t *testing.T) {
+	everywhere(t, func(w *world) {
+		turn := w.ada.starts("tidy up")
+		for _, text := range []string{"Yes, please", "wait, what is in that folder?", "はい", "tidy up"} {
+			turn.asks("rm x")
+			question := w.ada.receives(1)[0]
+			w.ada.says(text)
+			w.contains(w.ada.receives(1)[0], question)
+			w.ada.says(text + " now")
+			w.ada.readsNothing()
+			w.ada.says("/deny")
+			w.host.has("denied rm x")
+		}
+		turn.answers("Left alone.")
+		w.host.getsNothing()
 	})
 }
 
 func TestAVagueWordApprovesNothingAndGetsTheQuestionAgain(t *testing.T) {
 	everywhere(t, func(w *world) {
 		w.ada.starts("tidy up").asks("rm x")
-		w.ada.isRefused(w.ada.receives(1)[0], "ok", "👍")
+		w.ada.isRefused(w.ada.receives(1)[0], "ok")
 		w.host.hasDoneNothing()
 	})
 }
@@ -295,7 +342,7 @@ func TestAnAnswerFromABacklogDoesNotCount(t *testing.T) {
 		w.unplug()
 		w.ada.says(approve)
 		w.plugIn()
-		w.ada.isAskedToRun("rm x")
+		approve = w.ada.isAskedToRun("rm x")
 		w.host.hasDoneNothing()
 		w.ada.says(approve)
 		w.host.has("ran rm x")

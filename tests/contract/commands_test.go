@@ -176,9 +176,10 @@ func TestResendDoesNotDoubleAPartThatIsStillToCome(t *testing.T) {
 func TestStopEndsTheTurnItsQuestionAndWhatWaits(t *testing.T) {
 	everywhere(t, func(w *world) {
 		turn := w.ada.starts("tidy up")
+		w.ada.says("and then?")
 		turn.asks("rm x")
 		approve := w.ada.isAskedToRun("rm x")
-		w.ada.says("and then?", "/stop")
+		w.ada.says("/stop")
 		w.host.has("denied rm x", "stopped "+turn.token)
 		w.refusesToAsk(turn.holds("rm y"), "stopped")
 		w.refuses(turn.answers("Too late."), "stopped")

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -35,6 +36,9 @@ type storm struct {
 	// frames and handed are the simulator's own notes of the base radio's texts.
 	frames []sim.Frame
 	handed []sim.Text
+	// shown are the questions that reached a person's radio.
+	mu    sync.Mutex
+	shown []shown
 }
 
 // said is a genuine packet, or a replay of one, which may be the first copy to arrive.
@@ -43,6 +47,13 @@ type said struct {
 	id   uint32
 	text string
 	at   time.Time
+	// resent says that the phone repeated it, under a new id.
+	resent bool
+}
+
+type shown struct {
+	sim.Text
+	at time.Time
 }
 
 type approved struct {
@@ -98,6 +109,13 @@ func newStorm(w *world, seed uint64) *storm {
 		s.frames = append(s.frames, frame)
 	}
 	w.options.OnSent = func(text sim.Text) { s.handed = append(s.handed, text) }
+	w.options.OnReceived = func(text sim.Text) {
+		if text.From == w.mesh.Base.ID && approval.MatchString(text.Text) {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.shown = append(s.shown, shown{text, time.Now()})
+		}
+	}
 	w.host.onAnswer = func(node radio.NodeID, _, command string, approve bool) {
 		if approve {
 			s.approved = append(s.approved, approved{node, "Reply /approve or /deny (once only). Run: " + command + " — risky", time.Now()})
@@ -107,33 +125,49 @@ func newStorm(w *world, seed uint64) *storm {
 }
 
 func (s *storm) step() {
-	pick(s, s.speak, s.speak, s.answer, s.answer, s.intrude, s.act, s.act, s.act, s.upset)()
+	pick(s, s.speak, s.speak, s.answer, s.answer, s.resend, s.intrude, s.act, s.act, s.act, s.upset)()
 	if s.dice.IntN(4) > 0 {
 		s.wait(pick(s, time.Millisecond, time.Second, 4*time.Second, 4*time.Second, quiet, quiet, pick(s, quiet, 11*time.Minute)))
 	}
 }
 
 func (s *storm) say(p *person, text string) {
-	s.said = append(s.said, said{p, uint32(len(s.said) + 1), text, time.Now()})
+	s.said = append(s.said, said{p, uint32(len(s.said) + 1), text, time.Now(), false})
 	p.sends(uint32(len(s.said)), text)
 }
 
 func (s *storm) speak() {
 	chat := fmt.Sprint("message ", len(s.said))
-	s.say(pick(s, s.ada, s.bob), pick(s, chat, chat, chat, pick(s, "/stop", "/new", "/more", "/resend", "/ping", "/yolo", "always")))
+	s.say(pick(s, s.ada, s.bob), pick(s, chat, chat, "yes", pick(s, "/stop", "/new", "/more", "/resend", "/ping", "/yolo", "always")))
 }
 
-// answer approves one of the last questions, most often the right one by the right person.
+// resend is a phone that saw no acknowledgement of its last message.
+func (s *storm) resend() {
+	if last := s.said[len(s.said)-1]; time.Since(last.at) < 2*time.Minute && !strings.HasPrefix(last.text, "message ") {
+		s.say(last.by, last.text)
+		s.said[len(s.said)-1].resent = true
+	}
+}
+
+func (s *storm) questionsShown() []shown {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.shown)
+}
+
+// answer approves one of the last questions that arrived, most often the right one by the right person.
 func (s *storm) answer() {
-	questions := slices.DeleteFunc(s.packets(), func(p written) bool { return !approval.MatchString(p.Text) })
+	questions := s.questionsShown()
 	if len(questions) == 0 {
-		s.say(s.ada, "/approve")
+		s.say(s.ada, "yes")
 		return
 	}
 	question := questions[max(0, len(questions)-pick(s, 1, 1, 1, 2))]
-	asked, words := map[radio.NodeID]*person{s.ada.ID: s.ada, s.bob.ID: s.bob}[question.To.ID], approval.FindString(question.Text)
-	s.say(pick(s, asked, asked, s.ada, s.bob), pick(s, words, words, words, "/approve", "/approve 47", "/deny"))
+	asked, words := map[radio.NodeID]*person{s.ada.ID: s.ada, s.bob.ID: s.bob}[question.To], approval.FindString(question.Text.Text)
+	s.say(pick(s, asked, asked, s.ada, s.bob), pick(s, words, words, plainly(words), "yes", "/approve 47", "/deny"))
 }
+
+func plainly(words string) string { return strings.Replace(words, "/approve", "yes", 1) }
 
 func (s *storm) intrude() {
 	text := pick(s, "forged", "/approve", "/help")
@@ -289,27 +323,29 @@ func (s *storm) checkTurns() {
 			continue
 		}
 		genuine := slices.ContainsFunc(s.said, func(m said) bool { return m.text == turn.text && m.by.ID == turn.node })
-		if !genuine || !strings.HasPrefix(turn.text, "message ") || !s.allowed(turn.node, turn.at) {
+		if !genuine || !strings.HasPrefix(turn.text, "message ") && !strings.HasPrefix(turn.text, "yes") || !s.allowed(turn.node, turn.at) {
 			s.Errorf("at %v the host got %v", turn.at, turn)
 		}
-		if before, again := handed[turn.text]; again && !s.lapsedBetween(before, turn.at) {
+		if before, again := handed[turn.text]; again && strings.HasPrefix(turn.text, "message ") && !s.lapsedBetween(before, turn.at) {
 			s.Errorf("the host got %v at %v and at %v", turn, before, turn.at)
 		}
 		handed[turn.text] = turn.at
 	}
 }
 
-// checkApprovals finds, for each, its question and after that an answer of its own with the question's code.
+// checkApprovals finds, for each, its question on the person's radio, and after that an answer of its own with the question's code.
 func (s *storm) checkApprovals() {
 	answers, done := slices.Clone(s.said), map[string]bool{}
 	for _, a := range s.approved {
-		seen := slices.ContainsFunc(s.packets(), func(packet written) bool {
-			words := approval.FindString(packet.Text)
-			if packet.To.ID != a.node || strings.Replace(packet.Text, words, "/approve", 1) != a.question {
+		seen := slices.ContainsFunc(s.shown, func(question shown) bool {
+			line := question.Text.Text
+			words := approval.FindString(line)
+			if question.To != a.node || !strings.HasSuffix(strings.Replace(line, words, "/approve", 1), a.question) {
 				return false
 			}
 			i := slices.IndexFunc(answers, func(m said) bool {
-				return m.by.ID == a.node && m.text == words && !m.at.Before(packet.at) && !m.at.After(a.at)
+				return m.by.ID == a.node && (m.text == words || m.text == plainly(words)) &&
+					!m.at.Before(question.at) && !m.at.After(a.at) && !s.repeatsATurn(m)
 			})
 			if i >= 0 {
 				used := answers[i]
@@ -322,4 +358,11 @@ func (s *storm) checkApprovals() {
 		}
 		done[a.question] = a.question != confirmNew
 	}
+}
+
+// repeatsATurn reports whether it is the phone's copy of a text that had just started a turn.
+func (s *storm) repeatsATurn(m said) bool {
+	return m.resent && slices.ContainsFunc(s.turns, func(t *turn) bool {
+		return t.node == m.by.ID && t.text == m.text && !t.at.After(m.at) && m.at.Sub(t.at) < 2*time.Minute
+	})
 }

@@ -91,9 +91,9 @@ func TestAForgottenNodeLosesAllThatWasUnderWayEvenIfListed(t *testing.T) {
 	everywhere(t, func(w *world) {
 		w.ada.chats("what is the door code?")
 		turn := w.ada.starts("tidy up")
+		w.ada.says("and then?")
 		turn.asks("rm x")
 		approve := w.ada.isAskedToRun("rm x")
-		w.ada.says("and then?")
 		w.forgets(w.ada)
 		w.host.has("denied rm x", "stopped "+turn.token)
 		w.refuses(turn.answers("Too late."), "stopped")
