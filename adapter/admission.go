@@ -6,7 +6,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"radio-dm-gateway/internal/command"
+	"radio-dm-gateway/internal/text/command"
 	"radio-dm-gateway/radio"
 )
 

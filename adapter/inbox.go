@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"radio-dm-gateway/internal/command"
+	"radio-dm-gateway/internal/text/command"
 	"radio-dm-gateway/radio"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"radio-dm-gateway/internal/command"
+	"radio-dm-gateway/internal/text/command"
 	"radio-dm-gateway/radio"
 )
 

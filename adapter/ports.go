@@ -7,7 +7,7 @@ import (
 	"errors"
 	"time"
 
-	"radio-dm-gateway/internal/command"
+	"radio-dm-gateway/internal/text/command"
 	"radio-dm-gateway/radio"
 )
 

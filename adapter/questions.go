@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"radio-dm-gateway/internal/command"
+	"radio-dm-gateway/internal/text/command"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"radio-dm-gateway/internal/parts"
+	"radio-dm-gateway/internal/text/parts"
 	"radio-dm-gateway/radio"
 )
 

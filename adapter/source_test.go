@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"radio-dm-gateway/internal/command"
+	"radio-dm-gateway/internal/text/command"
 )
 
 func TestTheRulesOpenNoSocketAndNoFile(t *testing.T) {
@@ -20,7 +20,7 @@ func TestTheRulesOpenNoSocketAndNoFile(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ours := []string{"radio-dm-gateway/radio", "radio-dm-gateway/internal/command", "radio-dm-gateway/internal/parts"}
+	ours := []string{"radio-dm-gateway/radio", "radio-dm-gateway/internal/text/command", "radio-dm-gateway/internal/text/parts"}
 	for _, path := range pkg.Imports {
 		root, _, _ := strings.Cut(path, "/")
 		outside := slices.Contains([]string{"net", "os", "syscall", "radio-dm-gateway"}, root) || strings.Contains(root, ".")
@@ -55,7 +55,7 @@ func lineConstants(t *testing.T, patterns ...string) (lines []string) {
 }
 
 func TestEachOfTheGatewaysOwnLinesFitsTheSmallestPart(t *testing.T) {
-	lines := lineConstants(t, "*.go", "../internal/command/*.go")
+	lines := lineConstants(t, "*.go", "../internal/text/command/*.go")
 	if !slices.Contains(lines, lineTurnRunning) || !slices.Contains(lines, command.LineRefused) {
 		t.Fatalf("found only %q", lines)
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"radio-dm-gateway/internal/command"
+	"radio-dm-gateway/internal/text/command"
 )
 
 // stopPatience is how long a stopped turn may take to end.

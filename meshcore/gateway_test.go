@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"radio-dm-gateway/adapter"
-	"radio-dm-gateway/internal/link"
+	"radio-dm-gateway/internal/gateway/link"
 	"radio-dm-gateway/internal/sim"
 	firmware "radio-dm-gateway/internal/sim/meshcore"
 	"radio-dm-gateway/meshcore"

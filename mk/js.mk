@@ -1,5 +1,5 @@
 # The official JavaScript client, which a Python test drives. Its eslint also checks the status page.
-MESHCORE_JS := tests/clients/meshcore_js
+MESHCORE_JS := tests/python/clients/meshcore_js
 MESHCORE_JS_READY := $(MESHCORE_JS)/node_modules/.package-lock.json
 
 .PHONY: lint-meshcore-js lint-page
@@ -15,4 +15,4 @@ lint-meshcore-js: $(MESHCORE_JS_READY)
 lint: lint-page
 lint-page: $(MESHCORE_JS_READY)
 	$(MESHCORE_JS)/node_modules/.bin/eslint --config $(MESHCORE_JS)/eslint.config.js \
-		--global document,fetch,setTimeout,AbortSignal internal/page/static
+		--global document,fetch,setTimeout,AbortSignal internal/owner/page/static

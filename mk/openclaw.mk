@@ -3,10 +3,10 @@ OPENCLAW_PLUGIN := $(wildcard hosts/openclaw/*.js hosts/openclaw/*.json)
 OPENCLAW_OUTPUT ?= dist
 OPENCLAW_TOOLS := $(abspath $(TOOLS))/openclaw
 # Named after the lock file, so a change to it installs again.
-OPENCLAW_READY := $(OPENCLAW_TOOLS)/node_modules/installed-$(firstword $(shell cksum tests/openclaw/package-lock.json))
+OPENCLAW_READY := $(OPENCLAW_TOOLS)/node_modules/installed-$(firstword $(shell cksum tests/python/openclaw/package-lock.json))
 OPENCLAW_NODE := $(abspath $(TOOLS))/node
 WITH_NODE := PATH="$(OPENCLAW_NODE)/bin:$$PATH"
-OPENCLAW_PYTEST_ARGS ?= tests/openclaw
+OPENCLAW_PYTEST_ARGS ?= tests/python/openclaw
 
 .PHONY: pack-openclaw openclaw-node test-openclaw bench-openclaw lint-openclaw
 
@@ -31,20 +31,20 @@ openclaw-node:
 # OpenClaw finishes its own installation in a script; those of its dependencies are not needed.
 $(OPENCLAW_READY): | openclaw-node
 	mkdir -p "$(OPENCLAW_TOOLS)"
-	cp $(addprefix tests/openclaw/,.npmrc package.json package-lock.json) "$(OPENCLAW_TOOLS)"
+	cp $(addprefix tests/python/openclaw/,.npmrc package.json package-lock.json) "$(OPENCLAW_TOOLS)"
 	cd "$(OPENCLAW_TOOLS)" && export $(WITH_NODE) && npm ci && npm rebuild --ignore-scripts=false openclaw
 	touch $@
 
-test-python: export PYTEST_ADDOPTS += --ignore=tests/openclaw
+test-python: export PYTEST_ADDOPTS += --ignore=tests/python/openclaw
 test-openclaw: $(OPENCLAW_READY) venv
 	$(WITH_NODE) OPENCLAW_UNDER_TEST="$(OPENCLAW_TOOLS)/node_modules/.bin/openclaw" $(VENV)/bin/pytest $(OPENCLAW_PYTEST_ARGS)
 
 bench-openclaw:
-	$(MAKE) test-openclaw OPENCLAW_PYTEST_ARGS='--quiet tests/openclaw/bench.py'
+	$(MAKE) test-openclaw OPENCLAW_PYTEST_ARGS='--quiet tests/python/openclaw/bench.py'
 
 # Both tools look for packages above the source, so it is checked in a copy beside them.
 lint: lint-openclaw
 lint-openclaw: $(OPENCLAW_READY)
 	copy=$$(mktemp -d "$(OPENCLAW_TOOLS)/lint.XXXXXX") && trap 'rm -r "$$copy"' EXIT && mkdir "$$copy/plugin" && \
-		cp $(OPENCLAW_PLUGIN) "$$copy/plugin" && cp -R $(addprefix tests/openclaw/,*.js *.json fixture) "$$copy" && \
+		cp $(OPENCLAW_PLUGIN) "$$copy/plugin" && cp -R $(addprefix tests/python/openclaw/,*.js *.json fixture) "$$copy" && \
 		cd "$$copy" && export $(WITH_NODE) && ../node_modules/.bin/eslint . && ../node_modules/.bin/tsc

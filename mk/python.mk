@@ -2,15 +2,15 @@
 PYTHON ?= python3
 VENV := $(TOOLS)/venv
 # Depend on this to use the environment. It is named after the requirements, so a change to them redoes it.
-VENV_READY := $(VENV)/installed-$(firstword $(shell cksum tests/requirements.txt))
+VENV_READY := $(VENV)/installed-$(firstword $(shell cksum tests/python/requirements.txt))
 # The tests spend most of their time waiting out the radio's gaps, so there are more workers than cores.
-PYTEST_ARGS ?= --numprocesses 8 tests
+PYTEST_ARGS ?= --numprocesses 8 tests/python
 
 .PHONY: venv test-python lint-python
 venv: $(VENV_READY)
 $(VENV_READY):
 	$(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --requirement tests/requirements.txt
+	$(VENV)/bin/pip install --quiet --requirement tests/python/requirements.txt
 	rm -f $(VENV)/installed-*
 	touch $@
 
@@ -28,4 +28,4 @@ lint-python: $(VENV_READY)
 
 .PHONY: bench-hermes
 bench-hermes: build $(VENV_READY)
-	$(VENV)/bin/python tests/bench_hermes.py bin/radio-dm-gateway
+	$(VENV)/bin/python tests/python/bench_hermes.py bin/radio-dm-gateway

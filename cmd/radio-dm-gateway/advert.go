@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"radio-dm-gateway/internal/control"
+	"radio-dm-gateway/internal/gateway/control"
 	"radio-dm-gateway/internal/owner"
 	"radio-dm-gateway/meshcore"
 	"radio-dm-gateway/radio"

@@ -10,12 +10,12 @@ import (
 	"os/exec"
 	"strings"
 
-	"radio-dm-gateway/internal/control"
 	"radio-dm-gateway/internal/gateway"
-	"radio-dm-gateway/internal/install"
-	"radio-dm-gateway/internal/link"
+	"radio-dm-gateway/internal/gateway/control"
+	"radio-dm-gateway/internal/gateway/link"
+	"radio-dm-gateway/internal/gateway/settings"
+	"radio-dm-gateway/internal/hostconfig/install"
 	"radio-dm-gateway/internal/owner"
-	"radio-dm-gateway/internal/settings"
 )
 
 // folderFlag is embedded in each command that is run by hand.

@@ -6,7 +6,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"radio-dm-gateway/internal/demo"
+	"radio-dm-gateway/internal/owner/demo"
 	"radio-dm-gateway/internal/sim"
 )
 

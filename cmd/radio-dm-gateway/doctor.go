@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"radio-dm-gateway/internal/doctor"
+	"radio-dm-gateway/internal/owner/doctor"
 )
 
 type doctorCommand struct {

@@ -8,9 +8,9 @@ import (
 	"syscall"
 
 	"radio-dm-gateway/internal/gateway"
-	"radio-dm-gateway/internal/mcpserver"
-	"radio-dm-gateway/internal/settings"
-	"radio-dm-gateway/internal/tools"
+	"radio-dm-gateway/internal/gateway/settings"
+	"radio-dm-gateway/internal/gateway/tools"
+	"radio-dm-gateway/internal/owner/mcpserver"
 	"radio-dm-gateway/rpc"
 )
 

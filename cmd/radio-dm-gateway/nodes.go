@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"radio-dm-gateway/adapter"
-	"radio-dm-gateway/internal/control"
+	"radio-dm-gateway/internal/gateway/control"
 	"radio-dm-gateway/rpc"
 )
 

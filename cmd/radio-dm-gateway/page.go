@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"radio-dm-gateway/internal/page"
+	"radio-dm-gateway/internal/owner/page"
 )
 
 type pageCommand struct {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"radio-dm-gateway/internal/control"
+	"radio-dm-gateway/internal/gateway/control"
 )
 
 // longestPause keeps a slip of the finger from cutting somebody off for a week.

@@ -7,11 +7,11 @@ import (
 	"os/signal"
 	"syscall"
 
-	"radio-dm-gateway/internal/control"
 	"radio-dm-gateway/internal/gateway"
-	"radio-dm-gateway/internal/link"
-	"radio-dm-gateway/internal/serve"
-	"radio-dm-gateway/internal/settings"
+	"radio-dm-gateway/internal/gateway/control"
+	"radio-dm-gateway/internal/gateway/link"
+	"radio-dm-gateway/internal/gateway/serve"
+	"radio-dm-gateway/internal/gateway/settings"
 	"radio-dm-gateway/rpc"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/term"
 
-	"radio-dm-gateway/internal/setup"
+	"radio-dm-gateway/internal/owner/setup"
 )
 
 type setupCommand struct {

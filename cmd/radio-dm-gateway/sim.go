@@ -8,8 +8,8 @@ import (
 	"os"
 	"strings"
 
-	"radio-dm-gateway/internal/link"
-	"radio-dm-gateway/internal/settings"
+	"radio-dm-gateway/internal/gateway/link"
+	"radio-dm-gateway/internal/gateway/settings"
 	"radio-dm-gateway/internal/sim"
 	"radio-dm-gateway/internal/sim/chat"
 	"radio-dm-gateway/radio"

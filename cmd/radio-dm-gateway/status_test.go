@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"radio-dm-gateway/adapter"
-	"radio-dm-gateway/internal/control"
+	"radio-dm-gateway/internal/gateway/control"
 	"radio-dm-gateway/internal/owner"
 	"radio-dm-gateway/radio"
 )

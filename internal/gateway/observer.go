@@ -1,8 +1,8 @@
 package gateway
 
 import (
-	"radio-dm-gateway/internal/link"
-	"radio-dm-gateway/internal/overheard"
+	"radio-dm-gateway/internal/gateway/link"
+	"radio-dm-gateway/internal/gateway/overheard"
 	"radio-dm-gateway/radio"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 	"unicode"
 
-	"radio-dm-gateway/internal/control"
+	"radio-dm-gateway/internal/gateway/control"
 	"radio-dm-gateway/radio"
 )
 

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"radio-dm-gateway/adapter"
-	"radio-dm-gateway/internal/control"
 	"radio-dm-gateway/internal/gateway"
-	"radio-dm-gateway/internal/settings"
+	"radio-dm-gateway/internal/gateway/control"
+	"radio-dm-gateway/internal/gateway/settings"
 	"radio-dm-gateway/rpc"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"radio-dm-gateway/internal/link"
+	"radio-dm-gateway/internal/gateway/link"
 	"radio-dm-gateway/internal/sim"
 )
 

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"radio-dm-gateway/adapter"
-	"radio-dm-gateway/internal/link"
+	"radio-dm-gateway/internal/gateway/link"
 	"radio-dm-gateway/internal/sim"
 	"radio-dm-gateway/meshcore"
 	"radio-dm-gateway/meshtastic"

@@ -13,7 +13,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"radio-dm-gateway/internal/link"
+	"radio-dm-gateway/internal/gateway/link"
 	"radio-dm-gateway/internal/sim"
 	"radio-dm-gateway/radio"
 )

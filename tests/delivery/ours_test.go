@@ -7,8 +7,8 @@ import (
 
 	"radio-dm-gateway/adapter"
 	"radio-dm-gateway/internal/gateway"
-	"radio-dm-gateway/internal/link"
-	"radio-dm-gateway/internal/settings"
+	"radio-dm-gateway/internal/gateway/link"
+	"radio-dm-gateway/internal/gateway/settings"
 	"radio-dm-gateway/radio"
 )
 

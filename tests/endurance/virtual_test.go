@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 
 	"radio-dm-gateway/internal/gateway"
-	"radio-dm-gateway/internal/link"
-	"radio-dm-gateway/internal/serve"
+	"radio-dm-gateway/internal/gateway/link"
+	"radio-dm-gateway/internal/gateway/serve"
 	"radio-dm-gateway/rpc"
 )
 

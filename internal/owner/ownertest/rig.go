@@ -17,13 +17,13 @@ import (
 	"time"
 
 	"radio-dm-gateway/adapter"
-	"radio-dm-gateway/internal/control"
 	"radio-dm-gateway/internal/gateway"
-	"radio-dm-gateway/internal/hermesconfig"
-	"radio-dm-gateway/internal/install"
-	"radio-dm-gateway/internal/link"
+	"radio-dm-gateway/internal/gateway/control"
+	"radio-dm-gateway/internal/gateway/link"
+	"radio-dm-gateway/internal/gateway/settings"
+	"radio-dm-gateway/internal/hostconfig/hermesconfig"
+	"radio-dm-gateway/internal/hostconfig/install"
 	"radio-dm-gateway/internal/owner"
-	"radio-dm-gateway/internal/settings"
 	"radio-dm-gateway/internal/sim"
 	"radio-dm-gateway/radio"
 )

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"radio-dm-gateway/internal/link"
+	"radio-dm-gateway/internal/gateway/link"
 	"radio-dm-gateway/radio"
 )
 

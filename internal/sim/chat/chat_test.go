@@ -9,7 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"radio-dm-gateway/internal/link"
+	"radio-dm-gateway/internal/gateway/link"
 	"radio-dm-gateway/internal/sim"
 	"radio-dm-gateway/meshtastic"
 	"radio-dm-gateway/radio"

@@ -1,0 +1,68 @@
+package control
+
+import (
+	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/internal/gateway/link"
+	"radio-dm-gateway/internal/gateway/settings"
+	"radio-dm-gateway/radio"
+)
+
+// Status is the gateway and its link at one moment.
+type Status struct {
+	adapter.Status
+	Link link.State `json:"link"`
+}
+
+// Status waits for neither the radio, the host nor the disk.
+func (g Gateway) Status() Status {
+	status := Status{Status: g.Rules.Status()}
+	if g.Link != nil {
+		status.Link = g.Link.State()
+	}
+	return status
+}
+
+// Process says what runs a gateway, and with which settings.
+type Process struct {
+	// Command is the subcommand, such as "serve".
+	Command  string           `json:"command"`
+	Version  string           `json:"version"`
+	Settings settings.Summary `json:"settings"`
+}
+
+// Inspection is all that the commands and the page read, in one call.
+type Inspection struct {
+	Status
+	Process Process `json:"process"`
+	// Known are the radio's own entries for the nodes and strangers of Status. Anyone in range can write their names.
+	Known map[radio.NodeID]radio.Node `json:"known_to_radio"`
+}
+
+func (g Gateway) inspect() Inspection {
+	found := Inspection{Status: g.Status(), Process: g.Process, Known: map[radio.NodeID]radio.Node{}}
+	named := map[radio.NodeID]bool{}
+	for _, node := range found.Nodes {
+		named[node.ID] = true
+	}
+	for _, stranger := range found.Strangers {
+		named[stranger.ID] = true
+	}
+	for _, node := range g.Rules.RadioNodes() {
+		if named[node.ID] {
+			found.Known[node.ID] = node
+		}
+	}
+	return found
+}
+
+// Names are what the nodes and strangers call themselves.
+func (i Inspection) Names() map[radio.NodeID]string {
+	names := map[radio.NodeID]string{}
+	for _, node := range i.Nodes {
+		names[node.ID] = i.Known[node.ID].Name
+	}
+	for _, stranger := range i.Strangers {
+		names[stranger.ID] = i.Known[stranger.ID].Name
+	}
+	return names
+}

@@ -1,0 +1,93 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/internal/gateway/link"
+	"radio-dm-gateway/radio"
+	"radio-dm-gateway/rpc"
+)
+
+// Gateway is what the methods act on.
+type Gateway struct {
+	Rules *adapter.Gateway
+	// Link is nil where a command has opened the folder by itself.
+	Link    *link.Link
+	Process Process
+}
+
+// PairingCode is an open window for pairing.
+type PairingCode struct {
+	Code  string    `json:"code"`
+	Until time.Time `json:"until"`
+}
+
+// NodeText is a node as the owner typed it.
+type NodeText struct {
+	Node string `json:"node"`
+}
+
+// PauseFor is how long to lend the radio out. Zero takes it back.
+type PauseFor struct {
+	Duration time.Duration `json:"nanoseconds"`
+}
+
+// Advert says how far an advert goes, and the position that it carries, if any.
+type Advert struct {
+	Flood    bool            `json:"flood"`
+	Position *radio.Position `json:"position,omitempty"`
+}
+
+// The socket's methods. Each is also an entry of Gateway.Methods.
+const (
+	Inspect       Method[rpc.Empty, Inspection]   = "inspect"
+	Trust         Method[NodeText, radio.Contact] = "trust"
+	Forget        Method[NodeText, radio.NodeID]  = "forget"
+	Pair          Method[rpc.Empty, PairingCode]  = "pair"
+	CancelPairing Method[rpc.Empty, rpc.Empty]    = "cancel_pairing"
+	Pause         Method[PauseFor, link.State]    = "pause"
+	// Advertise returns the radio's contact link.
+	Advertise Method[Advert, string] = "advert"
+)
+
+// Methods are for the owner alone: some of them admit a node.
+func (g Gateway) Methods() rpc.Methods {
+	all := rpc.Methods{}
+	Inspect.add(all, func(rpc.Empty) (Inspection, error) { return g.inspect(), nil })
+	Trust.add(all, func(p NodeText) (radio.Contact, error) { return g.Rules.Trust(p.Node) })
+	Forget.add(all, func(p NodeText) (radio.NodeID, error) { return g.Rules.Forget(p.Node) })
+	Pair.add(all, func(rpc.Empty) (PairingCode, error) {
+		code, until, err := g.Rules.Pair()
+		return PairingCode{code, until}, err
+	})
+	CancelPairing.add(all, func(rpc.Empty) (rpc.Empty, error) {
+		g.Rules.CancelPairing()
+		return rpc.Empty{}, nil
+	})
+	Pause.add(all, func(p PauseFor) (link.State, error) {
+		if g.Link == nil {
+			return link.State{}, errors.New("no gateway has the radio")
+		}
+		g.Link.Pause(p.Duration)
+		return g.Link.State(), nil
+	})
+	all[string(Advertise)] = rpc.Slow(func(ctx context.Context, advert Advert) (string, error) {
+		return g.Rules.Advertise(ctx, advert.Flood, advert.Position)
+	})
+	return all
+}
+
+// Method is a method's name, typed with its params and its result.
+type Method[P, R any] string
+
+// Call asks the gateway at the other end of conn.
+func (m Method[P, R]) Call(ctx context.Context, conn *rpc.Conn, params P) (R, error) {
+	return rpc.Call[R](ctx, conn, string(m), params)
+}
+
+func (m Method[P, R]) add(all rpc.Methods, handle func(P) (R, error)) {
+	all[string(m)] = rpc.Quick(func(_ context.Context, params P) (R, error) { return handle(params) })
+}

@@ -1,0 +1,316 @@
+package doctor
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/internal/gateway"
+	"radio-dm-gateway/internal/gateway/control"
+	"radio-dm-gateway/internal/gateway/link"
+	"radio-dm-gateway/internal/hostconfig/install"
+	"radio-dm-gateway/internal/hostconfig/openclawconfig"
+	"radio-dm-gateway/internal/owner/ownertest"
+	"radio-dm-gateway/internal/sim"
+	simcore "radio-dm-gateway/internal/sim/meshcore"
+	"radio-dm-gateway/meshtastic/wire"
+	"radio-dm-gateway/plugindata"
+)
+
+type rig = ownertest.Rig
+
+func TestMain(m *testing.M) {
+	// No host that this machine happens to have may lend its version.
+	_ = os.Setenv("PATH", "")
+	os.Exit(m.Run())
+}
+
+func examine(r *rig) Report { return Examine(r.Context(), r.Install, r.Home.DataDir(), r.System) }
+
+func codes(report Report) (found []string) {
+	for _, finding := range report.Findings {
+		found = append(found, string(finding.Severity)+" "+finding.Code)
+	}
+	return slices.DeleteFunc(found, func(code string) bool { return code == "warning not-running" })
+}
+
+func expect(r *rig, want string) {
+	r.Helper()
+	report := examine(r)
+	if !slices.Contains(codes(report), want) || report.OK != strings.HasPrefix(codes(report)[0], "warning") {
+		r.Fatalf("want %s, got %+v", want, report)
+	}
+	for _, finding := range report.Findings {
+		if finding.Problem == "" || finding.Fix == "" {
+			r.Errorf("%+v does not say what to do", finding)
+		}
+	}
+}
+
+type provocation struct {
+	mesh    sim.Options
+	arrange func(*rig)
+}
+
+func edit(oldNew ...string) provocation {
+	return provocation{arrange: func(r *rig) { r.Configure(oldNew...) }}
+}
+
+func set(line string) provocation { return edit("delivery:", line+"\n      delivery:") }
+
+func tune(firmware string, change func(*sim.MeshtasticSettings)) provocation {
+	return provocation{sim.Options{Firmware: firmware}, func(r *rig) { r.Mesh.Base.Meshtastic().Configure(change) }}
+}
+
+func do(arrange func(*rig)) provocation { return provocation{arrange: arrange} }
+
+func failing(cause error) provocation {
+	return do(func(r *rig) {
+		r.System.Dial = func(context.Context, link.Endpoint) (io.ReadWriteCloser, error) { return nil, cause }
+	})
+}
+
+func underOpenClaw(config string) provocation {
+	return do(func(r *rig) {
+		r.Put("openclaw.json", config)
+		r.Install = install.OpenClaw(openclawconfig.Home{State: string(r.Home), ConfigPath: filepath.Join(string(r.Home), "openclaw.json")}, "default")
+	})
+}
+
+func onFolder(r *rig, change func(*adapter.Gateway) (any, error)) {
+	offline, err := gateway.Offline("test", r.Home.DataDir(), r.Settings(), r.System.Log)
+	r.Must(err)
+	defer offline.Close()
+	_, err = change(offline.Rules)
+	r.Must(err)
+}
+
+func unpinned(r *rig) { r.Configure("="+r.Person.Key.String(), "") }
+
+// stopped are the findings that need no running gateway.
+var stopped = map[string]provocation{
+	"fault no-host":           do(func(r *rig) { r.Install = install.Hermes(r.Home + "/none") }),
+	"fault config-unreadable": edit("timeout: 300}", "timeout: ["),
+	"fault plugin-disabled":   edit("{enabled:", "{disabled:"),
+	"fault plugin-missing":    underOpenClaw("{}"),
+	"fault no-account":        underOpenClaw("{channels: {'radio-dm-gateway': {accounts: {roof: {}}}}}"),
+	"fault switched-off":      edit("enabled: true", "enabled: false"),
+	"fault host-too-old": do(func(r *rig) {
+		r.Put("hermes-agent/venv/lib/python3.11/site-packages/hermes_agent-0.9.0.dist-info/METADATA", "")
+	}),
+	"warning approvals-smart":  edit("mode: manual, ", ""),
+	"warning approvals-off":    edit("manual", "off"),
+	"warning code-mode":        underOpenClaw("{tools: {codeMode: true}}"),
+	"warning approval-timeout": edit("300", "60"),
+
+	"fault unquoted-id":            set("notify_nodes: !aabbccdd"),
+	"fault leading-zero":           set("notify_nodes: [01234567]"),
+	"fault key-beside-extra":       edit("    extra:", "    max_chunks: 2\n    extra:"),
+	"fault not-a-mapping":          do(func(r *rig) { r.Put("config.yaml", "platforms: {radio-dm-gateway: {extra: url}}") }),
+	"fault no-url":                 edit("url:", "# url:"),
+	"fault setting-unreadable":     edit("confirmed", "fast"),
+	"fault binary-missing":         set("binary: ~/no/such/program"),
+	"warning setting-clamped":      set("max_chunks: 99"),
+	"warning setting-near-miss":    set("max_chunk: 2"),
+	"warning setting-overridden":   do(func(r *rig) { r.Put(".env", "MESHTASTIC_URL=tcp://other") }),
+	"warning approvers-blank":      set(`approvers: ""`),
+	"warning approver-not-allowed": set(`approvers: ["!00000007"]`),
+	"warning notify-not-allowed":   set(`notify_nodes: ["!00000007"]`),
+
+	"fault data-unreadable": do(func(r *rig) { r.Put("plugin-data/radio-dm-gateway/pins.json", "{") }),
+	"fault folder-held": do(func(r *rig) {
+		folder, err := plugindata.Open(r.Home.DataDir(), "another", r.System.Log)
+		r.Must(err)
+		r.Cleanup(func() { _ = folder.Close() })
+	}),
+	"fault airtime": {sim.Options{Conditions: sim.Conditions{Modem: "LongSlow"}}, set("airtime_percent: 0.1").arrange},
+
+	"fault port-busy":      failing(link.ErrPortBusy),
+	"fault port-forbidden": failing(link.ErrPortForbidden),
+	"fault port-missing":   failing(link.ErrPortMissing),
+	"fault unreachable":    failing(link.ErrUnreachable),
+	"fault not-a-radio": do(func(r *rig) {
+		r.Put("config.yaml", "platforms: {radio-dm-gateway: {extra: {url: 'meshcore+tcp://radio'}}}")
+	}),
+
+	"unsafe firmware-too-old": tune("2.5.10", func(*sim.MeshtasticSettings) {}),
+	"warning firmware-old":    tune("2.6.4", func(*sim.MeshtasticSettings) {}),
+	"unsafe ham-mode":         tune("", func(s *sim.MeshtasticSettings) { s.Ham = true }),
+	"unsafe udp-forgeable":    tune("2.6.11", func(s *sim.MeshtasticSettings) { s.UDP = true }),
+	"warning udp-on":          tune("", func(s *sim.MeshtasticSettings) { s.UDP = true }),
+	"fault region-unset":      tune("", func(s *sim.MeshtasticSettings) { s.LoRa.Region = 0 }),
+	"fault transmit-off":      tune("", func(s *sim.MeshtasticSettings) { s.LoRa.TxEnabled = false }),
+	"warning hop-limit-zero":  tune("", func(s *sim.MeshtasticSettings) { s.LoRa.HopLimit = 0 }),
+	"warning managed-mode":    tune("", func(s *sim.MeshtasticSettings) { s.Managed = true }),
+	"warning duty-cycle-override": tune("", func(s *sim.MeshtasticSettings) {
+		const eu868 = 3
+		s.LoRa.Region, s.LoRa.OverrideDutyCycle = eu868, true
+	}),
+	"unsafe mqtt-publishes-dms": tune("", func(s *sim.MeshtasticSettings) { s.MQTT, s.Uplink = &wire.MQTTConfig{Enabled: true}, true }),
+	"fault store-forward-server": tune("", func(s *sim.MeshtasticSettings) {
+		s.StoreForward = &wire.StoreForwardConfig{Enabled: true, Server: true}
+	}),
+	"fault no-key": rewrite("meshtastic", func(r *rig) ([]byte, []byte) { return r.Mesh.Base.Key[:], make([]byte, 32) }),
+
+	"warning contacts-full": {sim.Options{Radio: "meshcore", Nodes: 400}, func(*rig) {}},
+	"warning prefix-twins": {sim.Options{Radio: "meshcore"}, func(r *rig) {
+		twin := r.Person.Key
+		twin[31]++
+		r.Mesh.Base.MeshCore().HearAdvert(simcore.Contact{Key: twin, Name: "Twin", Kind: simcore.Person})
+	}},
+	"warning client-repeat": rewrite("meshcore", func(*rig) ([]byte, []byte) {
+		version := "v1.17.1" + strings.Repeat("\x00", 13)
+		return []byte(version + "\x00"), []byte(version + "\x01")
+	}),
+	"warning strict-band": rewrite("meshcore", func(*rig) ([]byte, []byte) {
+		return binary.LittleEndian.AppendUint32(nil, 910_525), binary.LittleEndian.AppendUint32(nil, 868_900)
+	}),
+
+	"fault nobody-allowed":     do(func(r *rig) { r.Configure(r.Nobody()...) }),
+	"warning own-node-allowed": do(func(r *rig) { r.Configure(`["`, `["`+string(r.Mesh.Base.ID)+`", "`) }),
+	"warning key-unpinned":     do(unpinned),
+	"warning key-unknown":      edit(`["`, `["!00000007", "`),
+	"fault key-not-on-radio":   {sim.Options{Firmware: "2.6.4"}, func(r *rig) { r.Mesh.Base.Meshtastic().Forget(r.Person.ID) }},
+	"warning node-forgotten": do(func(r *rig) {
+		onFolder(r, func(rules *adapter.Gateway) (any, error) { return rules.Forget(string(r.Person.ID)) })
+	}),
+}
+
+// rewrite changes bytes that the radio sends, for a setting that the simulator lacks.
+func rewrite(family string, change func(*rig) (from, to []byte)) provocation {
+	return provocation{sim.Options{Radio: family}, func(r *rig) {
+		from, to := change(r)
+		r.System.Dial = func(context.Context, link.Endpoint) (io.ReadWriteCloser, error) {
+			return rewriting{r.Mesh.Base.Connect(), from, to}, nil
+		}
+	}}
+}
+
+type rewriting struct {
+	io.ReadWriteCloser
+	from, to []byte
+}
+
+func (s rewriting) Read(into []byte) (int, error) {
+	n, err := s.ReadWriteCloser.Read(into)
+	return copy(into, bytes.ReplaceAll(into[:n], s.from, s.to)), err
+}
+
+func TestEachFindingWithNoGateway(t *testing.T) {
+	for want, p := range stopped {
+		t.Run(want, func(t *testing.T) {
+			ownertest.Virtual(t, p.mesh, func(r *rig) {
+				r.Configure()
+				p.arrange(r)
+				expect(r, want)
+			})
+		})
+	}
+}
+
+// running are the findings about a gateway that was sound when it started.
+var running = map[string]func(*rig, *gateway.Gateway){
+	"warning restart-needed":     func(r *rig, _ *gateway.Gateway) { r.Configure("confirmed", "timed") },
+	"warning settings-elsewhere": func(r *rig, _ *gateway.Gateway) { r.Put("config.yaml", "") },
+	"warning binary-differs":     func(r *rig, _ *gateway.Gateway) { r.System.Version = "2.0.0" },
+	"warning paused":             func(_ *rig, g *gateway.Gateway) { g.Link.Pause(time.Hour) },
+	"warning no-agent": func(r *rig, g *gateway.Gateway) {
+		g.Close()
+		r.Serve("pair")
+	},
+	"fault gateway-stuck": func(r *rig, g *gateway.Gateway) {
+		g.Close()
+		listener, err := control.Listen(r.Home.DataDir())
+		r.Must(err)
+		go func() {
+			defer listener.Close()
+			if caller, err := listener.Accept(); err == nil {
+				_ = caller.Close()
+			}
+		}()
+	},
+	"fault disk": func(r *rig, g *gateway.Gateway) {
+		r.Put("plugin-data/radio-dm-gateway/seen", "a file where a folder belongs")
+		r.Person.Say("hello")
+		r.Until("the failed write", func() bool { return len(g.Status().Faults) > 0 })
+	},
+	"fault link-down": func(r *rig, g *gateway.Gateway) {
+		r.Mesh.Base.Meshtastic().Configure(func(s *sim.MeshtasticSettings) { s.Ham = true })
+		r.Mesh.Base.DropClient()
+		r.Until("the link to fail", func() bool { return !g.Status().Up })
+	},
+	"fault second-client": func(r *rig, g *gateway.Gateway) {
+		r.Until("the rival to be noticed", func() bool {
+			if g.Status().Up {
+				_ = r.Mesh.Base.Connect().Close()
+			}
+			return g.Status().Link.Competing
+		})
+	},
+	"warning key-changed": func(r *rig, g *gateway.Gateway) {
+		r.Person.Meshtastic().Rekey()
+		r.Person.Meshtastic().Announce()
+		r.Until("the new key", func() bool { return !g.Status().Nodes[0].OfferedKey.IsZero() })
+	},
+}
+
+func TestEachFindingBesideAGatewayLeavesItsRadioAlone(t *testing.T) {
+	for want, provoke := range running {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			r := ownertest.New(t, sim.Options{})
+			r.Configure()
+			g := r.Serve("serve")
+			if report := examine(r); len(report.Findings) > 0 || !report.OK || !report.Running {
+				r.Fatalf("a sound gateway: %+v", report)
+			}
+			provoke(r, g)
+			expect(r, want)
+			if r.Opened.Load() > 0 {
+				r.Error("the radio was opened")
+			}
+		})
+	}
+}
+
+func TestASoundSetUpLacksOnlyItsGateway(t *testing.T) {
+	ownertest.Families(t, func(t *testing.T, options sim.Options) {
+		ownertest.Virtual(t, options, func(r *rig) {
+			// A node that was trusted by hand is as good as a listed one.
+			other := r.Mesh.People[1]
+			r.Configure("delivery:", `notify_nodes: ["`+string(other.ID)+`"]`+"\n      delivery:")
+			onFolder(r, func(rules *adapter.Gateway) (any, error) {
+				return rules.Trust(string(other.ID) + "=" + other.Key.String())
+			})
+			if report := examine(r); !report.OK || len(report.Findings) != 1 || report.Findings[0].Code != "not-running" || report.Radio.Self != r.Mesh.Base.ID || report.Allowed != 2 {
+				r.Errorf("%+v", report)
+			}
+		})
+	})
+}
+
+func TestTheManualListsExactlyTheFindingsThatAreProvoked(t *testing.T) {
+	manual, err := os.ReadFile("../../../docs/commands.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var listed []string
+	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\| (warning|fault|unsafe) \\|").FindAllStringSubmatch(string(manual), -1) {
+		listed = append(listed, row[2]+" "+row[1])
+	}
+	provoked := slices.AppendSeq(slices.AppendSeq([]string{"warning not-running"}, maps.Keys(stopped)), maps.Keys(running))
+	slices.Sort(listed)
+	if slices.Sort(provoked); !slices.Equal(listed, provoked) {
+		t.Errorf("listed   %v\nprovoked %v", listed, provoked)
+	}
+}

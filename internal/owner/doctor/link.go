@@ -1,0 +1,75 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"radio-dm-gateway/internal/gateway"
+	"radio-dm-gateway/internal/gateway/control"
+	"radio-dm-gateway/internal/gateway/link"
+	"radio-dm-gateway/internal/gateway/settings"
+	"radio-dm-gateway/internal/owner"
+	"radio-dm-gateway/plugindata"
+	"radio-dm-gateway/radio"
+)
+
+// borrow opens the radio, or finds why it cannot be.
+func (e *examination) borrow(ctx context.Context, read settings.Settings) *owner.Session {
+	session, err := owner.Borrow(ctx, e.system, "doctor", e.DataDir, read)
+	unsafe, isUnsafe := errors.AsType[*link.UnsafeError](err)
+	_, held := errors.AsType[*plugindata.HeldError](err)
+	switch {
+	case err == nil:
+	case isUnsafe:
+		e.setRadio(unsafe.Radio)
+		e.Findings = append(e.Findings, unsafe.Radio.Findings...)
+	case held:
+		e.find(radio.Fault, "folder-held", sentence(err), "If that gateway is still opening its radio, run this again in a minute. Otherwise stop that process.")
+	case gateway.Retryable(err):
+		e.explainLink(err)
+	default:
+		e.find(radio.Fault, "data-unreadable", sentence(err), "Mend or restore what it names. Deleting pins.json means pairing every node again.")
+	}
+	return session
+}
+
+func (e *examination) explainLink(err error) {
+	code, problem := "unreachable", "The radio cannot be reached."
+	switch {
+	case errors.Is(err, link.ErrPortBusy):
+		code, problem = "port-busy", "Another program has the radio's serial port."
+	case errors.Is(err, link.ErrPortForbidden):
+		code, problem = "port-forbidden", "This user may not open the radio's serial port."
+	case errors.Is(err, link.ErrPortMissing):
+		code, problem = "port-missing", "The radio's serial port is not there."
+	case errors.Is(err, link.ErrNotARadio):
+		code, problem = "not-a-radio", "What is at that address does not answer as a radio."
+	}
+	// The link's errors carry their own remedy.
+	e.find(radio.Fault, code, problem, sentence(err))
+}
+
+func (e *examination) setRadio(info radio.Info) {
+	info.Findings = nil
+	e.Radio = &info
+}
+
+func (e *examination) checkLink(now control.Inspection) {
+	e.Link = owner.DescribeLink(now)
+	if !e.Running {
+		e.Link = "opened for this check, " + now.Process.Settings["url"]
+	}
+	e.setRadio(now.Radio)
+	e.Findings = append(e.Findings, slices.DeleteFunc(now.Faults, func(f radio.Finding) bool { return e.found(f.Code) })...)
+	switch {
+	case !now.Link.PausedUntil.IsZero():
+		e.find(radio.Warning, "paused", "The radio is lent out until "+now.Link.PausedUntil.Local().Format(time.TimeOnly)+".", "To take it back now, run: radio-dm-gateway pause 0")
+	case now.Link.Competing:
+		e.find(radio.Fault, "second-client", "Another client keeps taking the radio, which serves one at a time.",
+			"Disconnect the phone app or the other program. To lend it the radio for a while, run: radio-dm-gateway pause 15m")
+	case !now.Up:
+		e.find(radio.Fault, "link-down", "The link is "+owner.DescribeLink(now), "Check the radio's power, and its cable or network. The gateway reconnects by itself.")
+	}
+}

@@ -1,0 +1,49 @@
+package doctor
+
+import (
+	"fmt"
+
+	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/internal/gateway/control"
+	"radio-dm-gateway/radio"
+)
+
+func (e *examination) checkNodes(now control.Inspection) {
+	for _, node := range now.Nodes {
+		switch {
+		case node.ID == now.Radio.Self && node.Allowed:
+			e.find(radio.Warning, "own-node-allowed", fmt.Sprintf("%s is allowed, but it is the gateway's own radio.", node.ID), "Allow the radio that you carry instead. Run: radio-dm-gateway pair")
+		case node.Allowed:
+			e.Allowed++
+			e.checkKey(now, node)
+		case node.Listed:
+			e.find(radio.Warning, "node-forgotten", fmt.Sprintf("allowed_nodes lists %s, but it has been forgotten, so it is refused.", node.ID),
+				fmt.Sprintf("Take it off the list, or run: radio-dm-gateway nodes trust '%s'", node.ID))
+		}
+	}
+	if e.Allowed == 0 {
+		e.find(radio.Fault, "nobody-allowed", "No node is allowed, so nobody is answered.", "Run: radio-dm-gateway pair")
+	}
+}
+
+func (e *examination) checkKey(now control.Inspection, node adapter.NodeStatus) {
+	trust := func(key radio.Key) string {
+		return fmt.Sprintf("run: radio-dm-gateway nodes trust '%s=%s'", node.ID, key)
+	}
+	held := now.Known[node.ID].Key
+	switch {
+	case node.Key.IsZero() && held.IsZero() && now.Up:
+		e.find(radio.Warning, "key-unknown", fmt.Sprintf("The radio has no key for %s, so it cannot read its direct messages yet.", node.ID),
+			fmt.Sprintf("Check the id, and exchange user info from that radio's app, or run: radio-dm-gateway nodes trust '%s=<its public key>'", node.ID))
+	case !node.OfferedKey.IsZero():
+		// Anyone in range can claim a key, so this alone does not show that the node is shut out.
+		e.find(radio.Warning, "key-changed", fmt.Sprintf("Another key has been claimed for %s: it was reset, or somebody is posing as it.", node.ID),
+			"Only if the device itself shows this key, "+trust(node.OfferedKey))
+	case node.Key.IsZero():
+		e.find(radio.Warning, "key-unpinned", fmt.Sprintf("%s has not written yet, so nothing shows that the key known for it is the device's own.", node.ID),
+			"Send a message from it now, or compare the key in `radio-dm-gateway nodes` with the one that it shows.")
+	case held != node.Key && now.Up:
+		e.find(radio.Fault, "key-not-on-radio", fmt.Sprintf("The radio's own list lacks the pinned key of %s, or holds another, so it cannot read its messages.", node.ID),
+			"In the base radio's app, remove that node, or others if its list is full. Then "+trust(node.Key))
+	}
+}

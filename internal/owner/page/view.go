@@ -1,0 +1,31 @@
+package page
+
+import (
+	"context"
+	"time"
+
+	"radio-dm-gateway/internal/gateway/control"
+	"radio-dm-gateway/radio"
+	"radio-dm-gateway/rpc"
+)
+
+// View is what the page draws.
+type View struct {
+	// Absent says why there is nothing else.
+	Absent string `json:"absent,omitempty"`
+	// Now is the gateway's clock, which a browser at the end of a tunnel may not share.
+	Now    time.Time               `json:"now,omitzero"`
+	Status control.Status          `json:"status,omitzero"`
+	Names  map[radio.NodeID]string `json:"names,omitempty"`
+}
+
+// Read asks the gateway that serves dir.
+func Read(ctx context.Context, dir string) (View, error) {
+	conn, err := control.Dial(ctx, dir)
+	if err != nil {
+		return View{}, err
+	}
+	defer conn.Close()
+	now, err := control.Inspect.Call(ctx, conn, rpc.Empty{})
+	return View{Now: time.Now(), Status: now.Status, Names: now.Names()}, err
+}
