@@ -2,7 +2,6 @@ package adapter
 
 import (
 	"cmp"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -22,7 +21,7 @@ func (g *Gateway) admit(packet radio.Message) bool {
 		g.drop(packet, dropUnproved)
 		return false
 	}
-	text := strings.TrimSpace(strings.ReplaceAll(packet.Text, "\x00", ""))
+	text := command.Clean(packet.Text)
 	known := p != nil && cmp.Or(p.expectedKey(), packet.Key) == packet.Key
 	switch {
 	case g.tryPairing(packet, text, known):

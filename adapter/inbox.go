@@ -111,6 +111,8 @@ func (g *Gateway) dispatch(p *peer, m *message) {
 
 	g.record(p, m)
 	switch m.command.Kind {
+	case command.Reaction:
+		g.drop(m.packet, dropReaction)
 	case command.Refused:
 		g.say(p, m.command.Text)
 	case command.Stop:

@@ -105,7 +105,11 @@ func (g *Gateway) queueForHost(out *outgoing) Queued {
 
 // page cuts as much of text as one answer holds.
 func (g *Gateway) page(p *peer, class class, text string) *outgoing {
-	texts, rest := parts.Split(text, g.partBytes(), g.config.MaxChunks)
+	page := parts.Layout{Bytes: g.partBytes(), Most: g.config.MaxChunks}.Split(text)
+	texts, rest := make([]string, len(page.Spans)), page.Rest()
+	for i := range texts {
+		texts[i] = page.Part(i, "")
+	}
 	out := g.newOutgoing(p, class, texts...)
 	out.rest, out.durable = rest, g.config.Confirmed
 	return out

@@ -30,6 +30,8 @@ const (
 	Ping
 	More
 	Resend
+	// Reaction is an app's way of sending an emoji for an earlier message.
+	Reaction
 )
 
 // The lines with which a message is refused.
@@ -68,7 +70,10 @@ type Situation struct {
 	CutKept bool
 }
 
-// Read says what text asks for.
+// Clean is a text as it is read and handed on; "" if nothing in it is visible.
+func Clean(raw string) string { return strings.TrimSpace(strings.ReplaceAll(raw, "\x00", "")) }
+
+// Read says what a clean text asks for.
 func Read(text string, situation Situation) Command {
 	if expandsReference(text) {
 		return refuse(LineRefused)

@@ -125,7 +125,7 @@ func checkSplit(t failer, text string, bytes, most int) (ends []int) {
 	unsent := text
 	for rest := text; rest != ""; {
 		var parts []string
-		if parts, rest = Split(rest, bytes, most); len(parts) > most || rest != "" && len(parts) < most {
+		if parts, rest = split(rest, bytes, most); len(parts) > most || rest != "" && len(parts) < most {
 			t.Fatalf("%d parts of %d, with rest %q", len(parts), most, rest)
 		}
 		for i, part := range parts {
@@ -177,7 +177,7 @@ func TestSplitKeepsEveryLimitAndGraphemeAndWastesNoPart(t *testing.T) {
 				t.Fatalf("a break inside the grapheme at %d of %q", end, text)
 			}
 		}
-		if parts, rest := Split(text, bytes, most); fewest <= most && (rest != "" || len(parts) != fewest) {
+		if parts, rest := split(text, bytes, most); fewest <= most && (rest != "" || len(parts) != fewest) {
 			t.Fatalf("%d parts would do: %q", fewest, parts)
 		}
 	})
@@ -189,8 +189,8 @@ func TestACutAnswerBreaksNoWordOrURL(t *testing.T) {
 		for len(text) < 2000 {
 			text += pick(t, "a ", "word ", "Sentence. ", "unquestionably ", "1234567 ", "https://a.example/some/path ")
 		}
-		_, rest := Split(text, rapid.IntRange(64, 220).Draw(t, "bytes"), 1)
-		parts, _ := Split(rest, rapid.IntRange(64, 220).Draw(t, "bytes"), rapid.IntRange(2, 8).Draw(t, "most"))
+		_, rest := split(text, rapid.IntRange(64, 220).Draw(t, "bytes"), 1)
+		parts, _ := split(rest, rapid.IntRange(64, 220).Draw(t, "bytes"), rapid.IntRange(2, 8).Draw(t, "most"))
 		for _, part := range parts {
 			for _, word := range strings.Fields(strings.TrimSuffix(part[labelBytes:], cutMark)) {
 				if !strings.Contains(" "+text, " "+word+" ") {

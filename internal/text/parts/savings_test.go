@@ -24,7 +24,7 @@ func answers(t testing.TB) (names, texts []string) {
 func TestSavings(t *testing.T) {
 	type size struct{ bytes, parts int }
 	measure := func(text string, total *size) size {
-		parts, _ := Split(text, 200, 8)
+		parts, _ := split(text, 200, 8)
 		total.bytes += len(text)
 		total.parts += len(parts)
 		return size{len(text), len(parts)}
@@ -85,7 +85,7 @@ func BenchmarkSplit(b *testing.B) {
 			text := strings.Repeat(unit, size/len(unit)+1)[:size]
 			b.Run(fmt.Sprint(name, "-", size), func(b *testing.B) {
 				for b.Loop() {
-					Split(text, 200, 4)
+					split(text, 200, 4)
 				}
 			})
 		}

@@ -3,49 +3,55 @@
 package parts
 
 import (
-	"fmt"
 	"strings"
 	"unicode"
 )
 
-const (
-	cutMark    = " /more [cut]"
-	labelBytes = len("1/2 ")
-)
+// Layout is the room that a text has.
+type Layout struct {
+	// Bytes (64 to 220) is the size of a part, and Most (1 to 8) their number.
+	Bytes, Most int
+	// Lead is kept free in the first part, for a mark. It is at most 16.
+	Lead int
+	// CountsRest makes a cut text say how much is left.
+	CountsRest bool
+}
 
-// Split cuts text into as few parts as can hold it, at most most (1 to 8), of
-// at most bytes (64 to 220) each. Several parts are labelled "i/n ". If the
-// text does not fit, the last part ends with " /more [cut]" and rest is what
-// remains, for Split again. Only white space at a break is left out.
-func Split(text string, bytes, most int) (parts []string, rest string) {
+// Split cuts text into as few parts as can hold it. Only white space at a break is left out.
+func (l Layout) Split(text string) Page {
 	text = strings.TrimRightFunc(text, unicode.IsSpace)
+	page := Page{Text: text, RestAt: len(text)}
 	if text == "" {
-		return nil, ""
+		return page
 	}
-	room := bytes - labelBytes
-	if most == 1 {
-		room = bytes
+	room, tail := l.Bytes-labelBytes, len(cutMark)
+	if l.Most == 1 {
+		room = l.Bytes
 	}
-	scan := breakScanner{text: text, longest: room - len(cutMark)}
+	if l.CountsRest {
+		tail += leftBytes
+	}
+	scan := breakScanner{text: text, longest: room - tail - l.Lead}
 	start := scan.start()
-	if len(text)-start.next <= bytes {
-		return []string{text[start.next:]}, ""
+	first := start.next
+	if start.next -= l.Lead; len(text)-start.next <= l.Bytes {
+		page.Spans = []Span{{first, len(text)}}
+		return page
 	}
 
-	points, fewest := survey(&scan, start, room, most)
-	count, cut := min(fewest, most), fewest > most
-	parts = make([]string, count)
-	chosen := choose(points, count, room, cut)
-	for i := range parts {
-		parts[i] = text[chosen[i].next:chosen[i+1].end]
-		if count > 1 {
-			parts[i] = fmt.Sprintf("%d/%d %s", i+1, count, parts[i])
-		}
+	points, fewest := survey(&scan, start, room, l.Most)
+	count := min(fewest, l.Most)
+	if fewest <= l.Most {
+		tail = 0
 	}
-	if cut {
-		parts[count-1] += cutMark
+	chosen := choose(points, count, room, tail)
+	for i := range count {
+		page.Spans = append(page.Spans, Span{max(chosen[i].next, first), chosen[i+1].end})
 	}
-	return parts, text[chosen[count].next:]
+	if page.RestAt = chosen[count].next; l.CountsRest {
+		page.Left = (len(page.Rest()) + room - 1) / room
+	}
+	return page
 }
 
 // survey lists the breaks, and counts the parts that the text needs when each
@@ -70,19 +76,20 @@ type route struct {
 }
 
 // choose picks the start and the ends of count parts. A text that fits gets
-// the mildest breaks. One that is cut also weighs them against the bytes that
+// the mildest breaks. One that is cut, and so has a tail, also weighs them against the bytes that
 // they leave for later.
-func choose(points []breakPoint, count, room int, cut bool) []breakPoint {
+func choose(points []breakPoint, count, room, tail int) []breakPoint {
+	cut := tail > 0
 	// Cubed, one bad break outweighs any number of fair ones.
 	loss := func(harm int) int { return harm * harm * harm }
 	if cut {
-		reweighWords(points, room-len(cutMark))
+		reweighWords(points, room-tail)
 		loss = func(harm int) int { return harm * room / 100 }
 	}
 	routes := []route{{}}
 	for part := 1; part <= count; part++ {
 		if cut && part == count {
-			routes = extend(routes, points, room-len(cutMark), loss)
+			routes = extend(routes, points, room-tail, loss)
 		} else {
 			routes = extend(routes, points, room, loss)
 		}

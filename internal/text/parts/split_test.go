@@ -39,9 +39,31 @@ func TestSplit(t *testing.T) {
 			[]string{"1/2 พรุ่งนี้ฝนจะตก", "2/2 ในตอนบ่ายครับ"}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got, rest := Split(c.text, 64, c.most); !slices.Equal(got, c.want) || rest != c.rest {
+			if got, rest := split(c.text, 64, c.most); !slices.Equal(got, c.want) || rest != c.rest {
 				t.Errorf("got %q, rest %q\nwant %q, rest %q", got, rest, c.want, c.rest)
 			}
 		})
+	}
+}
+
+// split gives the parts as they go on the air.
+func split(text string, bytes, most int) (parts []string, rest string) {
+	page := Layout{Bytes: bytes, Most: most}.Split(text)
+	for i := range page.Spans {
+		parts = append(parts, page.Part(i, ""))
+	}
+	return parts, page.Rest()
+}
+
+func TestAMarkAndTheCountOfWhatIsLeftStayWithinAPart(t *testing.T) {
+	const mark = "(119 min ago) "
+	for most := 1; most <= 8; most++ {
+		for words := 1; words < 150; words++ {
+			page := Layout{Bytes: 64, Most: most, Lead: len(mark), CountsRest: true}.Split(strings.Repeat("word ", words))
+			first, last := page.Part(0, mark), page.Part(len(page.Spans)-1, "")
+			if len(first) > 64 || len(last) > 64 || strings.HasSuffix(last, " left) /more [cut]") != (page.Rest() != "") {
+				t.Fatalf("%d words in %d parts begin %q and end %q", words, most, first, last)
+			}
+		}
 	}
 }
