@@ -20,12 +20,14 @@ type Message struct {
 	// Text is as it arrived, and may be invalid UTF-8.
 	Text  string
 	Proof Proof
-	// Key is the key that the radio checked the sender against, if Proof is Proved.
+	// Key is the key that the radio checked the sender against, if Proof is Proved, Forgeable or Damaged.
 	Key Key
 	// Channel is the channel's index, if Proof is Broadcast.
 	Channel  int
 	Reaction bool
 	Signal   Signal
+	// Busy is how long the path stays in use by what the two radios send by themselves after this message.
+	Busy time.Duration
 	// Backlog marks the burst that follows the handshake, or the machine's sleep.
 	Backlog bool
 	// Age is how long a backlog message waited by the radio's own clock, how long the machine slept, or UnknownAge.
@@ -99,6 +101,8 @@ type Receipt struct {
 	// Wait is the radio's own estimate, if it gave one: for Queued, of the time
 	// to the acknowledgement; for DutyLimit, of the time until it sends again.
 	Wait time.Duration
+	// Hops, for Delivered, is one more than the relays that the acknowledgement crossed; zero if unknown.
+	Hops int
 	// Echo, for Queued on a Replayable radio, is the Message.ID that this text
 	// would have if it were played back to us under its recipient's name.
 	Echo uint64
@@ -115,6 +119,8 @@ const (
 	Relayed Outcome = "relayed"
 	// Delivered: the recipient's own radio acknowledged it.
 	Delivered Outcome = "delivered"
+	// AckUnreadable: the recipient seems to have acknowledged it, under a channel that our radio lacks.
+	AckUnreadable Outcome = "ack_unreadable"
 	// Unanswered: the radio stopped waiting. Delivered may still follow.
 	Unanswered Outcome = "unanswered"
 	// PeerLacksKey: the recipient has no key for us yet; our radio is announcing it.

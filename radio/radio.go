@@ -28,6 +28,10 @@ type Driver struct {
 	// ParseNode reads an id as people type it and refuses any that is not one
 	// node. Where the id is itself a key, the contact carries that key.
 	ParseNode func(text string) (Contact, error)
+	// IDOfKey, if not nil, is the id that newer firmware gives a node with that key.
+	IDOfKey func(Key) NodeID
+	// Pings says that Send takes a Packet with Ping set.
+	Pings bool
 	// Open shakes hands over stream, within ctx, and owns the stream from then
 	// on, also when it fails. ctx does not bound the Conn.
 	Open func(ctx context.Context, stream io.ReadWriteCloser) (Conn, error)
@@ -59,17 +63,29 @@ type Conn interface {
 	Close() error
 }
 
+// Pairer is a Conn that can help a node to pair.
+type Pairer interface {
+	// Try stores a contact whose key was only announced, so that the radio can
+	// read its pairing code. undo puts back what the radio held for it before.
+	Try(ctx context.Context, contact Contact) (undo func(context.Context) error, err error)
+}
+
 // ErrNotSent marks a failure after which the packet certainly is not on its way.
 var ErrNotSent = errors.New("nothing was sent")
 
 // Packet is one try at one direct message.
 type Packet struct {
+	// Ping, in place of a text, is the cheapest packet that the recipient's radio
+	// answers and its owner never sees. The answer is a Delivered receipt.
+	Ping bool
 	// Ticket is unique to this try and comes back in its receipts.
 	Ticket uint64
 	// First is the ticket of this text's first try.
 	First uint64
 	// Attempt counts the earlier tries of this text.
 	Attempt int
+	// Since is when that first try was made, perhaps on an earlier Conn.
+	Since   time.Time
 	To      Contact
 	Text    string
 	WantAck bool
@@ -110,6 +126,8 @@ type Cost struct {
 	AcksAck bool
 	// HearingAir is the most that our radio transmits, by itself, to acknowledge one message from the node.
 	HearingAir time.Duration
+	// PingAir is all that our radio transmits for a ping.
+	PingAir time.Duration
 	// SearchAir is what our radio adds to a packet that has to search for its route.
 	SearchAir time.Duration
 	// RetryBytes is the most by which a later try of a text is longer than the first.
