@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 )
 
 // Kind is what a message asks for.
@@ -41,6 +40,8 @@ const (
 	LineMoreWords   = "Add more words. always and session are refused."
 	LineUndoUnclear = "Undo count is unclear. Command not run."
 	LineWhichPart   = "Say /resend, or /resend and a part's number."
+	lineNotApproved = "Not run. Approve with no question mark or bell."
+	lineCompressed  = "Not run. Turn off SMAZ compression for this contact."
 	lineLacked      = "This agent has no /%s."
 )
 
@@ -70,28 +71,52 @@ type Situation struct {
 	CutKept bool
 }
 
-// Clean is a text as it is read and handed on; "" if nothing in it is visible.
-func Clean(raw string) string { return strings.TrimSpace(strings.ReplaceAll(raw, "\x00", "")) }
-
-// Read says what a clean text asks for.
+// Read says what a cleaned text asks for. Only the person's own words count, but chat goes on whole.
 func Read(text string, situation Situation) Command {
-	if expandsReference(text) {
+	switch {
+	case isReaction(text):
+		return Command{Kind: Reaction}
+	case smazText().MatchString(text):
+		return refuse(lineCompressed)
+	}
+	own, unsure := ownWords(text)
+	if expandsReference(own) {
 		return refuse(LineRefused)
 	}
-	words := strings.FieldsFunc(strings.ToLower(text), separates)
-	if len(words) > 0 && strings.ContainsAny(words[0][:1], "/!") {
-		// The suffix goes first: a host reads "/yolo@a/b" as /yolo, not as a path.
-		name, _, _ := strings.Cut(strings.TrimLeft(words[0], "/!"), "@")
-		if name != "" && !strings.Contains(name, "/") {
-			return readNamed(name, words[1:], situation)
-		}
+	var read Command
+	if name, arguments, ok := splitCommand(own); ok {
+		read = readNamed(name, arguments, situation)
+	} else {
+		read = readPlain(own, situation)
 	}
-	return readPlain(text, situation)
+	if read.Approves() && (unsure || strings.ContainsAny(own, questionMarks)) {
+		if read.Kind == Approve {
+			read = refuse(lineNotApproved)
+		}
+		read.Answer, read.Code = Unclear, ""
+	}
+	if read.Kind != Chat {
+		return read
+	}
+	// The host reads the whole text, quote and all.
+	if _, _, ok := splitCommand(text); ok || expandsReference(text) {
+		return refuse(LineRefused)
+	}
+	read.Text = text
+	return read
 }
 
-// separates is wider than any host's idea of white space, so that no host finds a command where we saw none.
-func separates(r rune) bool {
-	return unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Cf)
+// splitCommand reports whether text starts as a command does, known or not.
+func splitCommand(text string) (name string, arguments []string, ok bool) {
+	first, rest := strings.TrimLeftFunc(text, separates), ""
+	if end := strings.IndexFunc(first, separates); end >= 0 {
+		first, rest = first[:end], first[end:]
+	}
+	name = strings.TrimLeft(first, "/!／")
+	marked := name != first
+	// The suffix goes first: a host reads "/yolo@a/b" as /yolo, not as a path.
+	name, _, _ = strings.Cut(name, "@")
+	return strings.Join(bareWords(name), ""), bareWords(rest), marked && name != "" && !strings.Contains(name, "/")
 }
 
 // Lacked reports whether a command that only a host can run is one that this host lacks.
@@ -134,7 +159,7 @@ func readNamed(name string, arguments []string, situation Situation) Command {
 }
 
 func readApprove(arguments []string, standing Standing) Command {
-	arguments = slices.DeleteFunc(bareWords(strings.Join(arguments, " ")), func(word string) bool { return word == "once" })
+	arguments = slices.DeleteFunc(slices.Clone(arguments), func(word string) bool { return word == "once" })
 	switch {
 	case len(arguments) == 0:
 		return Command{Kind: Approve}
@@ -178,7 +203,5 @@ func readCount(arguments []string) (count int, ok bool) {
 	number, err := strconv.ParseInt(arguments[0], 10, 32)
 	return int(number), len(arguments) == 1 && isDigits(arguments[0]) && err == nil && number > 0
 }
-
-func isDigits(word string) bool { return word != "" && strings.Trim(word, "0123456789") == "" }
 
 func refuse(line string) Command { return Command{Kind: Refused, Text: line} }

@@ -1,10 +1,8 @@
 package command
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 )
 
@@ -23,16 +21,13 @@ var (
 	standingAlone = []string{"always", "session", "approve always", "always approve", "approve session", "session approve"}
 	unclearWords  = []string{
 		"ok", "okay", "k", "y", "n", "yep", "yeah", "yup", "nope", "sure", "fine", "go", "go ahead", "do it",
-		"yes please", "no thanks", "confirm", "approved", "once", "reject", "cancel", "nevermind",
+		"yes please", "no thanks", "confirm", "approved", "once", "reject", "nevermind",
 	}
 
-	// Compiled on first use, to keep them out of start-up.
-	reference = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(^|\W)@((file|folder|git|url|image):|(diff|staged)\b)`)
-	})
-	restartPhrase = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(please )?restart (the )?(gateway|hermes|hermes gateway)[ .!?]*$`)
-	})
+	reference     = lazyRegexp(`(?i)(^|\W)@((file|folder|git|url|image):|(diff|staged)\b)`)
+	restartPhrase = lazyRegexp(`(?i)^(please )?restart (the )?(gateway|hermes|hermes gateway)$`)
+	// stopPhrase has no object: "stop it" may mean the pump.
+	stopPhrase = lazyRegexp(`^(please )?stop([ \pP]*(stop|now|please))*[ \p{So}\p{Sk}]*$`)
 )
 
 func expandsReference(text string) bool {
@@ -45,60 +40,54 @@ func readPlain(text string, situation Situation) Command {
 	if slices.Contains(standingAlone, phrase) || situation.Standing.has(phrase) {
 		return refuse(LineMoreWords)
 	}
-	read := readChat(text, words, phrase, situation)
-	if answer, ok := readAnswer(words, phrase); ok {
-		read.Answer, read.Code = answer.Kind, answer.Code
+	// A keyboard may put a space after the slash. "/ status of the disk" is about the root folder.
+	if len(words) > 1 && words[0] == "/" && (len(words) == 2 || isDigits(words[2])) {
+		if read := readNamed(words[1], words[2:], situation); read.Text != LineRefused {
+			return read
+		}
 	}
-	return read
-}
-
-func readChat(text string, words []string, phrase string, situation Situation) Command {
 	if len(words) > 0 && words[0] == "resend" {
 		if resend := readResend(words[1:]); resend.Kind == Resend {
 			return resend
 		}
 	}
+	// Not "help", "status", "retry" or "abort": from a hillside those may be meant for the agent.
+	var read Command
 	switch {
+	case stopPhrase().MatchString(phrase):
+		return Command{Kind: Stop}
+	case phrase == "ping":
+		return Command{Kind: Ping}
 	case phrase == "more" && situation.CutKept:
 		return Command{Kind: More}
 	case restartPhrase().MatchString(phrase):
 		return refuse(LineRefused)
 	case situation.Standing.Unreadable && utf8.RuneCountInString(text) <= longestStandingWord:
-		return refuse(LineMoreWords)
+		read = refuse(LineMoreWords)
 	}
-	return Command{Kind: Chat, Text: text}
+	read.Answer, read.Code = readAnswer(words)
+	return read
 }
 
-func readAnswer(words []string, phrase string) (Command, bool) {
+func readAnswer(words []string) (answer Kind, code string) {
 	if len(words) == 0 {
-		return Command{}, false
+		return Chat, ""
 	}
-	switch words[0] {
-	case "yes", "approve":
-		if answer := readApprove(words[1:], Standing{}); answer.Text != LineRefused {
-			return answer, true
-		}
-	case "no", "deny":
-		if len(words) == 1 || len(words) == 2 && isDigits(words[1]) {
-			return Command{Kind: Deny}, true
+	if words[0] == "yes" || words[0] == "approve" {
+		if read := readApprove(words[1:], Standing{}); read.Text != LineRefused {
+			return read.Kind, read.Code
 		}
 	}
-	thumb := strings.HasPrefix(phrase, "👍") || strings.HasPrefix(phrase, "👎")
-	code := words[len(words)-1]
-	if isDigits(code) {
-		phrase = strings.Join(words[:len(words)-1], " ")
+	if isDigits(words[len(words)-1]) {
+		words = words[:len(words)-1]
 	}
-	// A question mark makes "yes?" a question, so it is kept until here.
-	phrase = strings.TrimRight(phrase, "?")
-	return Command{Kind: Unclear}, thumb || phrase == "" || phrase == "yes" || phrase == "approve" || slices.Contains(unclearWords, phrase)
-}
-
-// bareWords drops case and the closing punctuation that keyboards add.
-func bareWords(text string) []string {
-	text = strings.TrimRightFunc(strings.ToLower(text), func(r rune) bool {
-		return separates(r) || strings.ContainsRune(".!。！", r)
-	})
-	return strings.FieldsFunc(text, separates)
+	switch phrase := strings.Join(words, " "); {
+	case phrase == "no" || phrase == "deny" || phrase == "cancel":
+		return Deny, ""
+	case phrase == "" || strings.HasPrefix(phrase, "👍") || strings.HasPrefix(phrase, "👎") || slices.Contains(unclearWords, phrase):
+		return Unclear, ""
+	}
+	return Chat, ""
 }
 
 func (s Standing) has(phrase string) bool {
