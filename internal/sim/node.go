@@ -39,7 +39,7 @@ func (n *Node) MeshCore() *meshcore.Radio { return n.Firmware.(*meshcore.Radio) 
 
 // Say sends a direct message to the base, as the person's app would. It needs no client and returns at once.
 func (n *Node) Say(text string) {
-	n.mesh.air.Do(func() { n.Firmware.Say(n.mesh.Base.Contact, text) })
+	n.mesh.air.Do(func() { n.Firmware.Say(n.mesh.Base.Firmware.Contact(), text) })
 }
 
 // Received delivers the direct messages that reach this radio, with or without

@@ -149,7 +149,7 @@ func (m *Mesh) nodes() []*Node { return append([]*Node{m.Base}, m.People...) }
 
 func (m *Mesh) node(id radio.NodeID) *Node {
 	nodes := m.nodes()
-	if i := slices.IndexFunc(nodes, func(n *Node) bool { return n.ID == id }); i >= 0 {
+	if i := slices.IndexFunc(nodes, func(n *Node) bool { return n.Firmware.Contact().ID == id }); i >= 0 {
 		return nodes[i]
 	}
 	return nil

@@ -93,21 +93,24 @@ const (
 	Port_PORT_STORE_FORWARD   Port = 65
 	Port_PORT_TELEMETRY       Port = 67
 	Port_PORT_TRACEROUTE      Port = 70
+	// No firmware and no app reads it.
+	Port_PORT_PRIVATE Port = 256
 )
 
 // Enum value maps for Port.
 var (
 	Port_name = map[int32]string{
-		0:  "PORT_UNKNOWN",
-		1:  "PORT_TEXT",
-		3:  "PORT_POSITION",
-		4:  "PORT_NODEINFO",
-		5:  "PORT_ROUTING",
-		6:  "PORT_ADMIN",
-		7:  "PORT_COMPRESSED_TEXT",
-		65: "PORT_STORE_FORWARD",
-		67: "PORT_TELEMETRY",
-		70: "PORT_TRACEROUTE",
+		0:   "PORT_UNKNOWN",
+		1:   "PORT_TEXT",
+		3:   "PORT_POSITION",
+		4:   "PORT_NODEINFO",
+		5:   "PORT_ROUTING",
+		6:   "PORT_ADMIN",
+		7:   "PORT_COMPRESSED_TEXT",
+		65:  "PORT_STORE_FORWARD",
+		67:  "PORT_TELEMETRY",
+		70:  "PORT_TRACEROUTE",
+		256: "PORT_PRIVATE",
 	}
 	Port_value = map[string]int32{
 		"PORT_UNKNOWN":         0,
@@ -120,6 +123,7 @@ var (
 		"PORT_STORE_FORWARD":   65,
 		"PORT_TELEMETRY":       67,
 		"PORT_TRACEROUTE":      70,
+		"PORT_PRIVATE":         256,
 	}
 )
 
@@ -158,6 +162,7 @@ const (
 	Reason_REASON_UNANSWERED    Reason = 5
 	Reason_REASON_UNDECRYPTABLE Reason = 6
 	Reason_REASON_TOO_LARGE     Reason = 7
+	Reason_REASON_NO_RESPONSE   Reason = 8
 	Reason_REASON_DUTY_LIMIT    Reason = 9
 	// In a QueueStatus only.
 	Reason_REASON_QUEUE_FULL Reason = 32
@@ -175,6 +180,7 @@ var (
 		5:  "REASON_UNANSWERED",
 		6:  "REASON_UNDECRYPTABLE",
 		7:  "REASON_TOO_LARGE",
+		8:  "REASON_NO_RESPONSE",
 		9:  "REASON_DUTY_LIMIT",
 		32: "REASON_QUEUE_FULL",
 		34: "REASON_KEY_MISMATCH",
@@ -187,6 +193,7 @@ var (
 		"REASON_UNANSWERED":            5,
 		"REASON_UNDECRYPTABLE":         6,
 		"REASON_TOO_LARGE":             7,
+		"REASON_NO_RESPONSE":           8,
 		"REASON_DUTY_LIMIT":            9,
 		"REASON_QUEUE_FULL":            32,
 		"REASON_KEY_MISMATCH":          34,
@@ -1490,11 +1497,13 @@ type User struct {
 	Id        []byte                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	LongName  []byte                 `protobuf:"bytes,2,opt,name=long_name,json=longName,proto3" json:"long_name,omitempty"`
 	ShortName []byte                 `protobuf:"bytes,3,opt,name=short_name,json=shortName,proto3" json:"short_name,omitempty"`
+	Mac       []byte                 `protobuf:"bytes,4,opt,name=mac,proto3" json:"mac,omitempty"`
 	Hardware  uint32                 `protobuf:"varint,5,opt,name=hardware,proto3" json:"hardware,omitempty"`
 	// Ham mode.
 	Licensed      bool   `protobuf:"varint,6,opt,name=licensed,proto3" json:"licensed,omitempty"`
 	Role          uint32 `protobuf:"varint,7,opt,name=role,proto3" json:"role,omitempty"`
 	PublicKey     []byte `protobuf:"bytes,8,opt,name=public_key,json=publicKey,proto3" json:"public_key,omitempty"`
+	Unmessagable  *bool  `protobuf:"varint,9,opt,name=unmessagable,proto3,oneof" json:"unmessagable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1550,6 +1559,13 @@ func (x *User) GetShortName() []byte {
 	return nil
 }
 
+func (x *User) GetMac() []byte {
+	if x != nil {
+		return x.Mac
+	}
+	return nil
+}
+
 func (x *User) GetHardware() uint32 {
 	if x != nil {
 		return x.Hardware
@@ -1576,6 +1592,13 @@ func (x *User) GetPublicKey() []byte {
 		return x.PublicKey
 	}
 	return nil
+}
+
+func (x *User) GetUnmessagable() bool {
+	if x != nil && x.Unmessagable != nil {
+		return *x.Unmessagable
+	}
+	return false
 }
 
 // Config is one section of the radio's settings.
@@ -2446,9 +2469,11 @@ func (x *Metrics) GetUptimeSeconds() uint32 {
 
 // Position is the payload of PORT_POSITION, in degrees times 1e7.
 type Position struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Latitude      *int32                 `protobuf:"fixed32,1,opt,name=latitude,proto3,oneof" json:"latitude,omitempty"`
-	Longitude     *int32                 `protobuf:"fixed32,2,opt,name=longitude,proto3,oneof" json:"longitude,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Latitude  *int32                 `protobuf:"fixed32,1,opt,name=latitude,proto3,oneof" json:"latitude,omitempty"`
+	Longitude *int32                 `protobuf:"fixed32,2,opt,name=longitude,proto3,oneof" json:"longitude,omitempty"`
+	// Unix seconds by its sender's clock.
+	Time          uint32 `protobuf:"fixed32,4,opt,name=time,proto3" json:"time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2497,11 +2522,20 @@ func (x *Position) GetLongitude() int32 {
 	return 0
 }
 
+func (x *Position) GetTime() uint32 {
+	if x != nil {
+		return x.Time
+	}
+	return 0
+}
+
 // Admin is the payload of PORT_ADMIN.
 type Admin struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Body:
 	//
+	//	*Admin_SetFavorite
+	//	*Admin_RemoveFavorite
 	//	*Admin_SetTime
 	//	*Admin_AddContact
 	Body          isAdmin_Body `protobuf_oneof:"body"`
@@ -2546,6 +2580,24 @@ func (x *Admin) GetBody() isAdmin_Body {
 	return nil
 }
 
+func (x *Admin) GetSetFavorite() uint32 {
+	if x != nil {
+		if x, ok := x.Body.(*Admin_SetFavorite); ok {
+			return x.SetFavorite
+		}
+	}
+	return 0
+}
+
+func (x *Admin) GetRemoveFavorite() uint32 {
+	if x != nil {
+		if x, ok := x.Body.(*Admin_RemoveFavorite); ok {
+			return x.RemoveFavorite
+		}
+	}
+	return 0
+}
+
 func (x *Admin) GetSetTime() uint32 {
 	if x != nil {
 		if x, ok := x.Body.(*Admin_SetTime); ok {
@@ -2568,6 +2620,14 @@ type isAdmin_Body interface {
 	isAdmin_Body()
 }
 
+type Admin_SetFavorite struct {
+	SetFavorite uint32 `protobuf:"varint,39,opt,name=set_favorite,json=setFavorite,proto3,oneof"`
+}
+
+type Admin_RemoveFavorite struct {
+	RemoveFavorite uint32 `protobuf:"varint,40,opt,name=remove_favorite,json=removeFavorite,proto3,oneof"`
+}
+
 type Admin_SetTime struct {
 	SetTime uint32 `protobuf:"fixed32,43,opt,name=set_time,json=setTime,proto3,oneof"`
 }
@@ -2575,6 +2635,10 @@ type Admin_SetTime struct {
 type Admin_AddContact struct {
 	AddContact *Contact `protobuf:"bytes,66,opt,name=add_contact,json=addContact,proto3,oneof"`
 }
+
+func (*Admin_SetFavorite) isAdmin_Body() {}
+
+func (*Admin_RemoveFavorite) isAdmin_Body() {}
 
 func (*Admin_SetTime) isAdmin_Body() {}
 
@@ -2748,17 +2812,20 @@ const file_wire_proto_rawDesc = "" +
 	"\aignored\x18\v \x01(\bR\aignored\x12\x1a\n" +
 	"\bverified\x18\f \x01(\bR\bverifiedB\f\n" +
 	"\n" +
-	"_hops_away\"\xbd\x01\n" +
+	"_hops_away\"\x89\x02\n" +
 	"\x04User\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\fR\x02id\x12\x1b\n" +
 	"\tlong_name\x18\x02 \x01(\fR\blongName\x12\x1d\n" +
 	"\n" +
-	"short_name\x18\x03 \x01(\fR\tshortName\x12\x1a\n" +
+	"short_name\x18\x03 \x01(\fR\tshortName\x12\x10\n" +
+	"\x03mac\x18\x04 \x01(\fR\x03mac\x12\x1a\n" +
 	"\bhardware\x18\x05 \x01(\rR\bhardware\x12\x1a\n" +
 	"\blicensed\x18\x06 \x01(\bR\blicensed\x12\x12\n" +
 	"\x04role\x18\a \x01(\rR\x04role\x12\x1d\n" +
 	"\n" +
-	"public_key\x18\b \x01(\fR\tpublicKey\"\x8a\x02\n" +
+	"public_key\x18\b \x01(\fR\tpublicKey\x12'\n" +
+	"\funmessagable\x18\t \x01(\bH\x00R\funmessagable\x88\x01\x01B\x0f\n" +
+	"\r_unmessagable\"\x8a\x02\n" +
 	"\x06Config\x12;\n" +
 	"\x06device\x18\x01 \x01(\v2!.radiodmgateway.wire.DeviceConfigH\x00R\x06device\x12>\n" +
 	"\anetwork\x18\x04 \x01(\v2\".radiodmgateway.wire.NetworkConfigH\x00R\anetwork\x125\n" +
@@ -2828,14 +2895,17 @@ const file_wire_proto_rawDesc = "" +
 	"\b_voltageB\x0f\n" +
 	"\r_channel_busyB\v\n" +
 	"\t_air_usedB\x11\n" +
-	"\x0f_uptime_seconds\"i\n" +
+	"\x0f_uptime_seconds\"}\n" +
 	"\bPosition\x12\x1f\n" +
 	"\blatitude\x18\x01 \x01(\x0fH\x00R\blatitude\x88\x01\x01\x12!\n" +
-	"\tlongitude\x18\x02 \x01(\x0fH\x01R\tlongitude\x88\x01\x01B\v\n" +
+	"\tlongitude\x18\x02 \x01(\x0fH\x01R\tlongitude\x88\x01\x01\x12\x12\n" +
+	"\x04time\x18\x04 \x01(\aR\x04timeB\v\n" +
 	"\t_latitudeB\f\n" +
 	"\n" +
-	"_longitude\"m\n" +
-	"\x05Admin\x12\x1b\n" +
+	"_longitude\"\xbd\x01\n" +
+	"\x05Admin\x12#\n" +
+	"\fset_favorite\x18' \x01(\rH\x00R\vsetFavorite\x12)\n" +
+	"\x0fremove_favorite\x18( \x01(\rH\x00R\x0eremoveFavorite\x12\x1b\n" +
 	"\bset_time\x18+ \x01(\aH\x00R\asetTime\x12?\n" +
 	"\vadd_contact\x18B \x01(\v2\x1c.radiodmgateway.wire.ContactH\x00R\n" +
 	"addContactB\x06\n" +
@@ -2848,7 +2918,7 @@ const file_wire_proto_rawDesc = "" +
 	"\x12TRANSPORT_INTERNAL\x10\x00\x12\x12\n" +
 	"\x0eTRANSPORT_LORA\x10\x01\x12\x12\n" +
 	"\x0eTRANSPORT_MQTT\x10\x05\x12\x11\n" +
-	"\rTRANSPORT_UDP\x10\x06*\xca\x01\n" +
+	"\rTRANSPORT_UDP\x10\x06*\xdd\x01\n" +
 	"\x04Port\x12\x10\n" +
 	"\fPORT_UNKNOWN\x10\x00\x12\r\n" +
 	"\tPORT_TEXT\x10\x01\x12\x11\n" +
@@ -2860,12 +2930,14 @@ const file_wire_proto_rawDesc = "" +
 	"\x14PORT_COMPRESSED_TEXT\x10\a\x12\x16\n" +
 	"\x12PORT_STORE_FORWARD\x10A\x12\x12\n" +
 	"\x0ePORT_TELEMETRY\x10C\x12\x13\n" +
-	"\x0fPORT_TRACEROUTE\x10F*\xfd\x01\n" +
+	"\x0fPORT_TRACEROUTE\x10F\x12\x11\n" +
+	"\fPORT_PRIVATE\x10\x80\x02*\x95\x02\n" +
 	"\x06Reason\x12\x0f\n" +
 	"\vREASON_NONE\x10\x00\x12\x15\n" +
 	"\x11REASON_UNANSWERED\x10\x05\x12\x18\n" +
 	"\x14REASON_UNDECRYPTABLE\x10\x06\x12\x14\n" +
-	"\x10REASON_TOO_LARGE\x10\a\x12\x15\n" +
+	"\x10REASON_TOO_LARGE\x10\a\x12\x16\n" +
+	"\x12REASON_NO_RESPONSE\x10\b\x12\x15\n" +
 	"\x11REASON_DUTY_LIMIT\x10\t\x12\x15\n" +
 	"\x11REASON_QUEUE_FULL\x10 \x12\x17\n" +
 	"\x13REASON_KEY_MISMATCH\x10\"\x12\x1d\n" +
@@ -3002,6 +3074,7 @@ func file_wire_proto_init() {
 	file_wire_proto_msgTypes[6].OneofWrappers = []any{}
 	file_wire_proto_msgTypes[8].OneofWrappers = []any{}
 	file_wire_proto_msgTypes[11].OneofWrappers = []any{}
+	file_wire_proto_msgTypes[12].OneofWrappers = []any{}
 	file_wire_proto_msgTypes[13].OneofWrappers = []any{
 		(*Config_Device)(nil),
 		(*Config_Network)(nil),
@@ -3018,6 +3091,8 @@ func file_wire_proto_init() {
 	file_wire_proto_msgTypes[24].OneofWrappers = []any{}
 	file_wire_proto_msgTypes[25].OneofWrappers = []any{}
 	file_wire_proto_msgTypes[26].OneofWrappers = []any{
+		(*Admin_SetFavorite)(nil),
+		(*Admin_RemoveFavorite)(nil),
 		(*Admin_SetTime)(nil),
 		(*Admin_AddContact)(nil),
 	}

@@ -72,7 +72,10 @@ func (r *Radio) serve(c *client) {
 	for {
 		body, err := readFrame(stream)
 		if err != nil {
-			whileAttached(r.detach)
+			// Nothing tells a radio that the program on its serial line has gone.
+			if !c.port.Serial {
+				whileAttached(r.detach)
+			}
 			return
 		}
 		message := &wire.ToRadio{}

@@ -1,6 +1,7 @@
 package meshtastic
 
 import (
+	"maps"
 	"time"
 
 	"radio-dm-gateway/meshtastic/wire"
@@ -14,8 +15,7 @@ func (r *Radio) Configure(change func(*Settings)) {
 	r.air.Do(func() { change(&r.settings) })
 }
 
-// Rekey gives the radio a new key, as a factory reset does, and on 2.8 a new
-// number with it. It tells nobody until Announce.
+// Rekey gives the radio a new key, and on 2.8 a new number with it. It tells nobody until Announce.
 func (r *Radio) Rekey() (contact radio.Contact) {
 	r.air.Do(func() {
 		_, key := identity(r.air.Rand.Uint64(), r.name)
@@ -23,6 +23,34 @@ func (r *Radio) Rekey() (contact radio.Contact) {
 		contact = r.Contact()
 	})
 	return contact
+}
+
+// Erase is a factory reset: Rekey, with the list of nodes emptied and a reboot.
+func (r *Radio) Erase() radio.Contact {
+	contact := r.Rekey()
+	r.air.Do(func() {
+		clear(r.nodes)
+		r.Reboot()
+	})
+	return contact
+}
+
+// UpdateTo28 installs firmware 2.8, which keeps the radio's key and numbers it by that key, and reboots.
+func (r *Radio) UpdateTo28() (contact radio.Contact) {
+	r.air.Do(func() {
+		r.version = since28
+		r.become(r.number, r.key)
+		r.Reboot()
+		contact = r.Contact()
+	})
+	return contact
+}
+
+// Overflow drops each node that strangers can push out of a full list.
+func (r *Radio) Overflow() {
+	r.air.Do(func() {
+		maps.DeleteFunc(r.nodes, func(_ uint32, node *wire.Node) bool { return !node.Favorite && !node.Verified })
+	})
 }
 
 // Announce broadcasts the radio's name and key.

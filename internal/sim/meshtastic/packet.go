@@ -23,6 +23,8 @@ type packet struct {
 	data           *wire.Data
 	// seal is nil under the channel's key.
 	seal *seal
+	// channelKey is its sender's Settings.Channel.
+	channelKey uint32
 }
 
 type packetKey struct{ from, id uint32 }
@@ -35,7 +37,10 @@ func (r *Radio) newPacket(to uint32, data *wire.Data, hopLimit uint32, wantAck b
 		hopLimit = r.settings.LoRa.HopLimit
 	}
 	data.Bitfield = new(uint32(0))
-	return packet{packetKey: packetKey{r.number, r.newID()}, to: to, hopLimit: hopLimit, hopStart: hopLimit, wantAck: wantAck, data: data}
+	return packet{
+		packetKey: packetKey{r.number, r.newID()}, to: to, hopLimit: hopLimit, hopStart: hopLimit, wantAck: wantAck,
+		data: data, channelKey: r.settings.Channel,
+	}
 }
 
 func (p packet) size() int {

@@ -58,6 +58,8 @@ type Settings struct {
 	Ham bool
 	// Managed makes the radio ignore its client's admin messages.
 	Managed bool
+	// Channel stands for the radio's only channel. Radios that differ in it can exchange sealed packets alone.
+	Channel uint32
 	// Backlog is how many packets wait for an absent client.
 	Backlog int
 }

@@ -2,6 +2,7 @@ package meshtastic
 
 import (
 	"slices"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -19,8 +20,8 @@ func (r *Radio) receive(frame medium.Frame) {
 	p := frame.Payload.(packet)
 	r.postponeRetries(frame.Air, packetKey{})
 	readable := r.canRead(p)
-	// 2.8 acts on no sealed packet that it cannot open, its own included, except to relay it.
-	opaque := r.version >= since28 && p.seal != nil && !readable
+	// 2.8 acts on no packet that it has no key for, its own sealed ones included, except to relay it.
+	opaque := r.version >= since28 && !readable && (p.seal != nil || p.channelKey != r.settings.Channel)
 	if opaque && (p.to == r.number || p.from == r.number) {
 		return
 	}
@@ -38,6 +39,9 @@ func (r *Radio) receive(frame medium.Frame) {
 	}
 	if p.to == r.number || p.to == wire.Broadcast {
 		r.show(p, readable)
+		if readable && p.data.WantResponse {
+			r.respond(p)
+		}
 	}
 	if p.to == r.number {
 		r.acknowledge(p, readable)
@@ -54,7 +58,17 @@ func (r *Radio) canRead(p packet) bool {
 		return p.to == r.number && !r.settings.Ham && *p.seal == seal{sender: r.keyOf(p.from), recipient: r.key}
 	}
 	channelDM := p.to == r.number && p.data.Port == wire.Port_PORT_TEXT
-	return !channelDM || r.settings.Ham || r.version < sinceNoChannelDM
+	return p.channelKey == r.settings.Channel && (!channelDM || r.settings.Ham || r.version < sinceNoChannelDM)
+}
+
+// respond answers a request for the radio's name and key, or says that nothing reads the port.
+func (r *Radio) respond(p packet) {
+	switch {
+	case p.data.Port == wire.Port_PORT_NODEINFO && r.air.Now().Sub(r.announced) >= 10*time.Minute:
+		r.announce(p.from)
+	case p.data.Port == wire.Port_PORT_PRIVATE && p.to == r.number:
+		r.answer(p.from, p.id, wire.Reason_REASON_NO_RESPONSE, r.hopsToReply(p), false)
+	}
 }
 
 // receiveAgain handles a copy of a known packet: a relay's echo, or a resend by its sender.
@@ -119,7 +133,7 @@ func (r *Radio) show(p packet, readable bool) {
 	case !readable:
 		shown.Body = &wire.Packet_Encrypted{Encrypted: make([]byte, p.size()-headerBytes)}
 		if p.seal == nil {
-			shown.Channel = 8 // the default channel's hash, which stays in place of its index
+			shown.Channel = 8 + p.channelKey // the channel's hash, which stays in place of its index
 		}
 	case p.seal != nil:
 		shown.PkiEncrypted, shown.PublicKey = true, p.seal.sender[:]
@@ -150,9 +164,9 @@ func (r *Radio) acknowledge(p packet, readable bool) {
 	}
 	if readable && p.data.RequestId != 0 {
 		r.settle(packetKey{r.number, p.data.RequestId})
-		if p.reason() == wire.Reason_REASON_SENDER_KEY_UNKNOWN {
-			r.announce(p.from)
-		}
+	}
+	if readable && p.reason() == wire.Reason_REASON_SENDER_KEY_UNKNOWN {
+		r.announce(p.from)
 	}
 }
 

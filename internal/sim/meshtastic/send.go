@@ -160,8 +160,18 @@ func (r *Radio) administer(data *wire.Data) {
 	switch body := admin.Body.(type) {
 	case *wire.Admin_SetTime:
 		r.setClock(body.SetTime)
+	case *wire.Admin_SetFavorite:
+		r.markFavorite(body.SetFavorite, true)
+	case *wire.Admin_RemoveFavorite:
+		r.markFavorite(body.RemoveFavorite, false)
 	case *wire.Admin_AddContact:
 		r.addContact(body.AddContact)
+	}
+}
+
+func (r *Radio) markFavorite(number uint32, favorite bool) {
+	if node := r.nodes[number]; node != nil {
+		node.Favorite = favorite
 	}
 }
 
