@@ -25,7 +25,7 @@ type captured struct {
 }
 
 func (c captured) field(name string) string {
-	match := regexp.MustCompile(`\s` + regexp.QuoteMeta(name) + `=('[^']*'|\S+)`).FindStringSubmatch(c.reading)
+	match := regexp.MustCompile(`\s` + regexp.QuoteMeta(name) + `(?:=|: )('[^']*'|\S+)`).FindStringSubmatch(c.reading)
 	if match == nil {
 		return ""
 	}
@@ -90,8 +90,8 @@ func TestCapturedPacketsDecodeAsTheOfficialDecoderReadsThem(t *testing.T) {
 			}
 			var want string
 			if p := frame.GetPacket(); p != nil {
-				want = fmt.Sprintf("# packet from=%#x to=%#x id=%#x hop_limit=%d hop_start=%d rx_time=%d ",
-					p.GetFrom(), p.GetTo(), p.GetId(), p.GetHopLimit(), p.GetHopStart(), p.GetRxTime())
+				equal(t, name, []uint32{p.GetFrom(), p.GetTo(), p.GetId(), p.GetHopLimit(), p.GetHopStart(), p.GetRxTime()},
+					[]uint32{c.number("from"), c.number("to"), c.number("id"), c.number("hop_limit"), c.number("hop_start"), c.number("rx_time")})
 			} else if q := frame.GetQueueStatus(); q != nil {
 				want = fmt.Sprintf("# queueStatus res=%d free=%d maxlen=%d id=%#x", q.GetResult(), q.GetFree(), q.GetCapacity(), q.GetPacketId())
 			}
@@ -142,7 +142,7 @@ func TestCapturedReceptions(t *testing.T) {
 		"rx-tapback":          "text proved ack",
 		"rx-undecryptable":    "encrypted undecryptable 3.68%",
 	}
-	for _, name := range captureNames(t, "rx-*") {
+	for name := range want {
 		withFake(t, func(t *testing.T, f *fake) {
 			f.own.Number, f.extra = peer, nil
 			f.open()
@@ -175,6 +175,54 @@ func TestCapturedReceptions(t *testing.T) {
 	}
 }
 
+func TestCapturesBeyondText(t *testing.T) {
+	want := map[string]string{
+		"rx-port7-untouched":                "other 28",
+		"rx-private-port-219":               "other 219",
+		"rx-waypoint-pki":                   "other 50",
+		"rx-reaction-pki":                   "text 4, proved reaction true",
+		"rx-position-13-bits":               "position 23, {46.688 8.31 3651}",
+		"rx-position-reply":                 "position 23, {46.688 8.31 3651}",
+		"rx-position-reply-private-channel": "position 23, {46.7123456 8.3212345 0}",
+		"tx-ack-on-unknown-channel":         "encrypted 13, ack_unreadable",
+	}
+	for prefix, want := range want {
+		names := slices.DeleteFunc(captureNames(t, prefix+"*"), func(name string) bool { return strings.TrimSuffix(name, "-2.8") != prefix })
+		for _, name := range names {
+			withFake(t, func(t *testing.T, f *fake) {
+				c := capture(t, name)[0]
+				if to := c.number("to"); to != wire.Broadcast {
+					f.own.Number = to
+				}
+				f.open()
+				from := radio.Contact{ID: nodeID(c.number("from")), Key: peerKey}
+				if err := f.conn.Send(t.Context(), radio.Packet{To: from, Text: "hello"}); err != nil {
+					t.Fatal(err)
+				}
+				f.write(c.raw)
+				var story []string
+				for _, event := range f.events() {
+					switch e := event.(type) {
+					case radio.Heard:
+						story = append(story, fmt.Sprint(e.Kind, " ", e.Bytes))
+					case radio.Message:
+						story = append(story, fmt.Sprint(e.Proof, " reaction ", e.Reaction))
+						if strings.HasSuffix(name, "2.8") {
+							equal(t, "its number", Driver.IDOfKey(e.Key), e.From)
+						}
+					case radio.Receipt:
+						story = append(story, string(e.Outcome))
+					}
+				}
+				if position := f.node(from.ID).Position; position != nil {
+					story = append(story, fmt.Sprint(*position))
+				}
+				equal(t, name, strings.Join(story, ", "), want)
+			})
+		}
+	}
+}
+
 func TestCapturedBacklogIsDatedByTheRadiosClock(t *testing.T) {
 	withFake(t, func(t *testing.T, f *fake) {
 		f.own.Number, f.own.LastHeard, f.extra = peer, radioTime+602, nil
@@ -204,7 +252,7 @@ func TestCapturedReceipts(t *testing.T) {
 		"tx-rate-limit":        "0x112 queued, 0x112 delivered, 0x113 queued, 0x113 too_soon",
 		"tx-rate-limit-from-0": "0x110 queued, 0x110 delivered, 0x111 queued",
 	}
-	for _, name := range captureNames(t, "tx-*") {
+	for name := range want {
 		withFake(t, func(t *testing.T, f *fake) {
 			f.open()
 			frames := capture(t, name)
@@ -243,7 +291,7 @@ func FuzzSession(f *testing.F) {
 			}
 			defer fake.conn.Close()
 			for _, m := range only[radio.Message](fake.events()) {
-				if (m.Proof == radio.Proved) == m.Key.IsZero() || m.Age < radio.UnknownAge {
+				if (m.Proof == radio.Proved || m.Proof == radio.Damaged && m.From != "") == m.Key.IsZero() || m.Age < radio.UnknownAge {
 					t.Errorf("inconsistent message %+v", m)
 				}
 			}

@@ -2,11 +2,13 @@ package meshtastic
 
 import (
 	"bytes"
+	"crypto/sha512"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
 	"radio-dm-gateway/meshtastic/wire"
@@ -78,12 +80,61 @@ func TestOnlyTheEchoOfARandomIDEndsTheDistrust(t *testing.T) {
 		equal(t, "the owner is told", f.say(status(0, 0, 16)), []radio.Event{radio.Message{Proof: radio.Damaged}})
 		time.Sleep(time.Minute)
 		got := only[radio.Message](f.say(status(1, 0, 16), fromMesh(dm("early", 0))))
-		if len(got) != 1 || got[0].Proof != radio.Damaged || got[0].From != peerContact.ID || !got[0].Key.IsZero() {
+		if len(got) != 1 || got[0].Proof != radio.Damaged || got[0].From != peerContact.ID || got[0].Key != peerKey || got[0].Text != "early" {
 			t.Errorf("got %+v", got)
 		}
 		f.set(func(h *habits) { h.noEcho = false })
 		time.Sleep(askAgain + time.Millisecond)
 		equal(t, "afterwards", provedTexts(f.say(fromMesh(dm("late", 0)))), []string{"late"})
+	})
+}
+
+// relaid frames a proved text with its packet's bytes changed.
+func relaid(change func(packet []byte) []byte) []byte {
+	body := protowire.AppendBytes([]byte{0x12}, change(framed(fromMesh(dm("hi", 0)))[6:]))
+	return append([]byte{0x94, 0xc3, byte(len(body) >> 8), byte(len(body))}, body...)
+}
+
+func withNewField(packet []byte) []byte {
+	signature := sha512.Sum512(packet)
+	return protowire.AppendBytes(protowire.AppendTag(packet, 23, protowire.BytesType), signature[:])
+}
+
+func TestAnyLegalEncodingIsReadFromAnIntactStream(t *testing.T) {
+	for name, change := range map[string]func([]byte) []byte{
+		"sender last":    func(p []byte) []byte { return slices.Concat(p[5:], p[:5]) },
+		"a field twice":  func(p []byte) []byte { return slices.Concat(p, p[:5]) },
+		"a padded tag":   func(p []byte) []byte { return slices.Concat([]byte{p[0] | 0x80, 0}, p[1:]) },
+		"as Go lays out": func([]byte) []byte { return encode(dm("hi", 0)) },
+		"a new field":    withNewField,
+	} {
+		withFake(t, func(t *testing.T, f *fake) {
+			f.intact = true
+			f.open()
+			f.write(relaid(change))
+			equal(t, name, provedTexts(f.events()), []string{"hi"})
+		})
+	}
+}
+
+func TestANewFieldIsReadFromASerialLine(t *testing.T) {
+	withFake(t, func(t *testing.T, f *fake) {
+		f.open()
+		f.write(relaid(withNewField))
+		equal(t, "proved", provedTexts(f.events()), []string{"hi"})
+	})
+}
+
+func TestAnIntactStreamMayPauseInsideAFrame(t *testing.T) {
+	withFake(t, func(t *testing.T, f *fake) {
+		f.intact = true
+		f.open()
+		frame := framed(fromMesh(dm("so\u2014no", 0)))
+		at := bytes.LastIndexByte(frame, 0x94)
+		f.write(frame[:at])
+		time.Sleep(time.Second)
+		f.write(frame[at:])
+		equal(t, "proved", provedTexts(f.events()), []string{"so\u2014no"})
 	})
 }
 

@@ -14,5 +14,7 @@ var Driver = radio.Driver{
 	Port:      4403,
 	MaxText:   maxText,
 	ParseNode: parseNode,
+	IDOfKey:   idOfKey,
+	Pings:     true,
 	Open:      open,
 }

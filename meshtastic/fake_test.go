@@ -47,6 +47,7 @@ type fake struct {
 	// dump, if set, is the handshake up to its last frame.
 	dump    []byte
 	backlog []byte
+	intact  bool
 
 	longestWrite atomic.Int64
 
@@ -87,6 +88,9 @@ func (f *fake) dial() (radio.Conn, error) {
 	go f.serve()
 	ctx, cancel := context.WithTimeout(f.t.Context(), 30*time.Second)
 	defer cancel()
+	if f.intact {
+		return Driver.Open(ctx, radio.Intact{ReadWriteCloser: client})
+	}
 	return Driver.Open(ctx, measured{client, &f.longestWrite})
 }
 

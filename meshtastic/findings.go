@@ -30,7 +30,7 @@ func (p *profile) findings() []radio.Finding {
 	add(udpAlways, radio.Unsafe, "firmware-too-old",
 		fmt.Sprintf("Firmware %s listens for UDP whatever it is set to, so anyone on the radio's network can pose as an allowed node.", p.firmwareName),
 		update)
-	add(p.licensed, radio.Unsafe, "ham-mode",
+	add(p.user.GetLicensed(), radio.Unsafe, "ham-mode",
 		"The radio is in ham mode, which turns off encryption, so no sender can be proved.",
 		"Turn off \"Licensed amateur radio\" in the app's User settings.")
 	add(udp && !udpAlways && p.firmware.before(clearsOrMarksUDP), radio.Unsafe, "udp-forgeable",
@@ -47,7 +47,7 @@ func (p *profile) findings() []radio.Finding {
 		"The radio's transmitter is switched off.",
 		"Turn on \"Transmit enabled\" in the app's LoRa settings, or run: meshtastic --set lora.tx_enabled true")
 	// A radio makes its keys once it has a region, and has none in ham mode.
-	add(p.key.IsZero() && region != regionUnset && !p.licensed, radio.Fault, "no-key",
+	add(p.key.IsZero() && region != regionUnset && !p.user.GetLicensed(), radio.Fault, "no-key",
 		"The radio has no public key, so nobody can send it an encrypted direct message.",
 		"Generate a key in the app's Security settings, then restart the radio.")
 	add(p.storeForward.GetEnabled() && (p.storeForward.GetServer() || routes), radio.Fault, "store-forward-server",

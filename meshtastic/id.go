@@ -2,6 +2,7 @@ package meshtastic
 
 import (
 	"fmt"
+	"hash/crc32"
 	"strconv"
 	"strings"
 
@@ -12,6 +13,9 @@ import (
 func nodeID(number uint32) radio.NodeID {
 	return radio.NodeID(fmt.Sprintf("!%08x", number))
 }
+
+// idOfKey is how firmware 2.8 numbers a node.
+func idOfKey(key radio.Key) radio.NodeID { return nodeID(crc32.ChecksumIEEE(key[:])) }
 
 func parseNode(text string) (radio.Contact, error) {
 	number, err := parseNumber(text)

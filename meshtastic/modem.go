@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	maxHops  = 7
-	ackBytes = 29
+	maxHops   = 7
+	ackBytes  = 29
+	pingBytes = 35
 
 	regionUnset = 0
 	region2G4   = 13
@@ -26,9 +27,10 @@ type modem struct {
 	spread     int
 	kHz        float64
 	codingRate int
-	preamble   float64
-	hopLimit   int
-	acksAck    bool
+	// wide is the 2.4 GHz band, whose chips count symbols otherwise.
+	wide     bool
+	hopLimit int
+	acksAck  bool
 }
 
 // presets is indexed by the firmware's number. A gap means LongFast.
@@ -56,10 +58,7 @@ func newModem(lora *wire.LoRaConfig, firmware version) modem {
 	if lora.GetUsePreset() {
 		m = presetModem(lora, firmware)
 	}
-	m.preamble = 16
-	if lora.GetRegion() == region2G4 {
-		m.preamble = 12
-	}
+	m.wide = lora.GetRegion() == region2G4
 	m.hopLimit = int(min(lora.GetHopLimit(), maxHops))
 	m.acksAck = !firmware.before(acksAcks)
 	return m
@@ -115,12 +114,15 @@ func (m modem) symbolMillis() float64 { return math.Exp2(float64(m.spread)) / m.
 
 // airtime is LoRa's time on air for a whole packet of that size.
 func (m modem) airtime(size int) time.Duration {
-	bitsPerSymbol := m.spread
-	if m.symbolMillis() > 16 {
+	preamble, bitsPerSymbol, lowRate := 16.0, m.spread, m.symbolMillis() > 16
+	if m.wide {
+		preamble, lowRate = 12, m.spread >= 11
+	}
+	if lowRate {
 		bitsPerSymbol -= 2
 	}
 	blocks := math.Ceil(float64(8*size-4*m.spread+44) / float64(4*bitsPerSymbol))
-	symbols := m.preamble + 4.25 + 8 + float64(m.codingRate)*blocks
+	symbols := preamble + 4.25 + 8 + float64(m.codingRate)*blocks
 	return time.Duration(math.Round(symbols * m.symbolMillis() * float64(time.Millisecond)))
 }
 
@@ -144,6 +146,8 @@ func (m modem) cost(textBytes, relays int) radio.Cost {
 		AcksAck: m.acksAck,
 		// The acknowledgement of a text is itself retransmitted, and so is the text, which earns another.
 		HearingAir: 3 * ack,
+		// Where a next hop is known, a ping can go twice and its answer be acknowledged.
+		PingAir: 2*m.airtime(pingBytes) + ack,
 		// A relay waits up to 144 slots each way.
 		RoundTrip:     air + 2*ack + 32*slot + time.Duration(relays)*(air+ack+288*slot),
 		Transmissions: 3,
@@ -176,6 +180,8 @@ var regions = [...]region{
 	15: {"UA_868", 1}, 16: {"MY_433", 100}, 17: {"MY_919", 100}, 18: {"SG_923", 100}, 19: {"PH_433", 100},
 	20: {"PH_868", 100}, 21: {"PH_915", 100}, 22: {"ANZ_433", 100}, 23: {"KZ_433", 100}, 24: {"KZ_863", 100},
 	25: {"NP_865", 100}, 26: {"BR_902", 100}, 29: {"EU_866", 2.5}, 32: {"EU_N_868", 10},
+	27: {"ITU1_2M", 100}, 28: {"ITU2_2M", 100}, 33: {"ITU3_2M", 100}, 34: {"ITU1_70CM", 100},
+	35: {"ITU2_70CM", 100}, 36: {"ITU3_70CM", 100}, 37: {"ITU2_125CM", 100},
 }
 
 // regionOf gives a region that is newer than the table the commonest limit rather than none.

@@ -48,6 +48,14 @@ func TestModemFollowsFirmwareAndSettings(t *testing.T) {
 	equal(t, "what the firmware counted", overridden.cost(200, 0).Air.Milliseconds(), 8626)
 }
 
+func TestAirtimeAt2400MHz(t *testing.T) {
+	// Milliseconds for 200 bytes, by the SX128x formula, which counts two bits fewer a symbol from SF11.
+	for preset, want := range map[uint32]int64{3: 333, 0: 729, 1: 4035} {
+		m := newModem(&wire.LoRaConfig{UsePreset: true, Preset: preset, Region: region2G4}, firmware27)
+		equal(t, m.String(), m.cost(200, 0).Air.Milliseconds(), want)
+	}
+}
+
 func TestCost(t *testing.T) {
 	lora := &wire.LoRaConfig{UsePreset: true, HopLimit: 3}
 	m := newModem(lora, firmware27)
@@ -62,7 +70,10 @@ func TestCost(t *testing.T) {
 }
 
 func TestDutyCycle(t *testing.T) {
-	for number, want := range map[uint32]float64{1: 100, 2: 10, 3: 10, 12: 10, 14: 10, 15: 1, 26: 100, 29: 2.5, 32: 10, 200: 10} {
+	for number, want := range map[uint32]float64{
+		1: 100, 2: 10, 3: 10, 12: 10, 14: 10, 15: 1, 26: 100, 29: 2.5, 32: 10, 200: 10,
+		27: 100, 28: 100, 33: 100, 34: 100, 35: 100, 36: 100, 37: 100,
+	} {
 		equal(t, regionOf(number).name, regionOf(number).dutyCycle, want)
 	}
 }

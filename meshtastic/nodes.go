@@ -27,15 +27,17 @@ type node struct {
 	verified bool
 	// A favorite is never dropped from that list, and an ignored node never heard.
 	favorite, ignored bool
-	located           bool
 	restored          time.Time
+	trial             *trial
+	// refusalDue says that the node may yet refuse our radio's acknowledgement of its last text.
+	refusalDue bool
 
 	longName, shortName string
 	hardware, role      uint32
 	battery             uint32
-	latitude, longitude int32
+	position            *radio.Position
 	signal              radio.Signal
-	lastHeard           time.Time
+	lastHeard, located  time.Time
 }
 
 // nodeTable holds at most maxNodes, however many numbers strangers make up.
@@ -77,19 +79,13 @@ func (t nodeTable) list(entry *wire.Node, radioClock clock) {
 	n.listed, n.verified = !n.key.IsZero(), entry.GetVerified()
 	n.favorite, n.ignored = entry.GetFavorite(), entry.GetIgnored()
 	n.describe(entry.GetUser())
-	n.locate(entry.GetPosition())
+	n.locate(entry.GetPosition(), clock{}.when(entry.GetPosition().GetTime()))
 	n.battery = entry.GetMetrics().GetBattery()
 	n.signal.SNR = finite(entry.GetSnr())
 	if entry.HopsAway != nil {
 		n.signal.Relays = int(min(entry.GetHopsAway(), maxHops))
 	}
-	switch stamp := entry.GetLastHeard(); {
-	case stamp == 0:
-	case radioClock.seconds == 0:
-		n.lastHeard = time.Unix(int64(stamp), 0)
-	default:
-		n.lastHeard = time.Now().Add(-max(0, radioClock.since(stamp)))
-	}
+	n.lastHeard = radioClock.when(entry.GetLastHeard())
 }
 
 // announce takes in a node's word about itself. As in the radio, the first key wins.
@@ -105,10 +101,9 @@ func (n *node) describe(user *wire.User) {
 	n.hardware, n.role = user.GetHardware(), user.GetRole()
 }
 
-func (n *node) locate(position *wire.Position) {
-	latitude, longitude := position.GetLatitude(), position.GetLongitude()
-	if (latitude != 0 || longitude != 0) && math.Abs(float64(latitude)) <= 90e7 && math.Abs(float64(longitude)) <= 180e7 {
-		n.latitude, n.longitude, n.located = latitude, longitude, true
+func (n *node) locate(reported *wire.Position, at time.Time) {
+	if position := positionOf(reported); position != nil {
+		n.position, n.located = position, at
 	}
 }
 
@@ -134,17 +129,15 @@ func (n *node) contact(number uint32, key radio.Key) *wire.Contact {
 func (t nodeTable) snapshot() []radio.Node {
 	nodes := make([]radio.Node, 0, len(t))
 	for number, n := range t {
-		shown := radio.Node{
+		nodes = append(nodes, radio.Node{
 			Contact:   radio.Contact{ID: nodeID(number), Key: n.key},
 			Signal:    n.signal,
 			Name:      printable(n.longName),
 			LastHeard: n.lastHeard,
 			Battery:   int(min(n.battery, 101)),
-		}
-		if n.located {
-			shown.Position = &radio.Position{Latitude: float64(n.latitude) / 1e7, Longitude: float64(n.longitude) / 1e7}
-		}
-		nodes = append(nodes, shown)
+			Position:  n.position,
+			Located:   n.located,
+		})
 	}
 	return nodes
 }

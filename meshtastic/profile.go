@@ -13,7 +13,7 @@ import (
 type profile struct {
 	number       uint32
 	key          radio.Key
-	name         string
+	user         *wire.User
 	firmwareName string
 	firmware     version
 	clock        clock
@@ -24,7 +24,7 @@ type profile struct {
 	mqtt         *wire.MQTTConfig
 	storeForward *wire.StoreForwardConfig
 
-	licensed, managed, uplinks bool
+	managed, uplinks bool
 }
 
 // clock is a reading of the radio's own clock, in Unix seconds; 0 if it is unset.
@@ -38,6 +38,21 @@ func (c clock) since(stamp uint32) time.Duration {
 	return time.Duration(int64(c.seconds)-int64(stamp))*time.Second + time.Since(c.readAt)
 }
 
+// earliestDate, in Unix seconds, is above any uptime, which a radio without the time stamps in its place.
+const earliestDate = 10 * 365 * 24 * 3600
+
+// when is the moment, by our clock, at which the radio's showed stamp; zero if that cannot be told.
+func (c clock) when(stamp uint32) time.Time {
+	age := c.since(stamp)
+	if c.seconds == 0 {
+		age = time.Since(time.Unix(int64(stamp), 0))
+	}
+	if stamp < earliestDate || age < -clockSlack {
+		return time.Time{}
+	}
+	return time.Now().Add(-max(0, age))
+}
+
 // learn takes in one frame of the handshake.
 func (p *profile) learn(frame *wire.FromRadio) {
 	switch body := frame.GetBody().(type) {
@@ -49,7 +64,7 @@ func (p *profile) learn(frame *wire.FromRadio) {
 	case *wire.FromRadio_Node:
 		// The list may repeat our own entry, with an older time.
 		if user := body.Node.GetUser(); body.Node.GetNumber() == p.number && p.clock.readAt.IsZero() {
-			p.name, p.licensed = printable(string(user.GetLongName())), user.GetLicensed()
+			p.user = user
 			p.key = keyOf(user.GetPublicKey())
 			p.clock = clock{body.Node.GetLastHeard(), time.Now()}
 		}
@@ -103,7 +118,7 @@ func (p *profile) check() error {
 
 // canSend reports whether the radio transmits encrypted direct messages at all.
 func (p *profile) canSend() bool {
-	return p.lora.GetRegion() != regionUnset && p.lora.GetTxEnabled() && !p.licensed
+	return p.lora.GetRegion() != regionUnset && p.lora.GetTxEnabled() && !p.user.GetLicensed()
 }
 
 func (p *profile) info(m modem) radio.Info {
@@ -111,7 +126,7 @@ func (p *profile) info(m modem) radio.Info {
 	return radio.Info{
 		Self:      nodeID(p.number),
 		Key:       p.key,
-		Name:      p.name,
+		Name:      printable(string(p.user.GetLongName())),
 		Family:    family,
 		Firmware:  p.firmwareName,
 		Region:    region.name,

@@ -12,12 +12,26 @@ import (
 	"radio-dm-gateway/radio"
 )
 
-// try is a text that Send wrote.
+// routingBytes is the size of an acknowledgement or a refusal after its header. No packet under a node's key is so short.
+const routingBytes = 13
+
+// try is a packet that was written for the air.
 type try struct {
 	ticket uint64
 	to     uint32
-	// settled says that it was refused or delivered, after which nothing is news.
-	settled bool
+	ping   bool
+	// ours says that Send did not write it, so that it gets no receipts.
+	ours    bool
+	outcome radio.Outcome
+}
+
+// settled says that it was refused or acknowledged, after which nothing is news.
+func (t *try) settled() bool {
+	switch t.outcome {
+	case "", radio.Queued, radio.Relayed, radio.Unanswered, radio.PeerLacksKey, radio.PeerHasWrongKey:
+		return false
+	}
+	return true
 }
 
 // tries remembers the latest texts by packet id: over twenty minutes' worth at the firmware's top rate.
@@ -36,39 +50,49 @@ func (t *tries) freshID() uint32 {
 	}
 }
 
-func (t *tries) add(ticket uint64, to uint32) uint32 {
+func (t *tries) add(sent *try) uint32 {
 	id := t.freshID()
 	delete(t.byID, t.ring[t.next])
-	t.byID[id], t.ring[t.next] = &try{ticket: ticket, to: to}, id
+	t.byID[id], t.ring[t.next] = sent, id
 	t.next = (t.next + 1) % len(t.ring)
 	return id
 }
 
+// latest is the id of the last packet that Send wrote for that node, or 0.
+func (t *tries) latest(to uint32) uint32 {
+	for back := range len(t.ring) {
+		id := t.ring[(t.next+len(t.ring)-1-back)%len(t.ring)]
+		if sent := t.byID[id]; sent != nil && sent.to == to && !sent.ours {
+			return id
+		}
+	}
+	return 0
+}
+
 // report turns news of packet id into at most one receipt.
-func (s *session) report(id uint32, outcome radio.Outcome, wait time.Duration) []radio.Event {
+func (s *session) report(id uint32, receipt radio.Receipt) []radio.Event {
 	sent := s.tries.byID[id]
-	if sent == nil || sent.settled {
+	if sent == nil || sent.settled() {
 		return nil
 	}
-	switch outcome {
-	case radio.Queued, radio.Relayed, radio.Unanswered, radio.PeerLacksKey, radio.PeerHasWrongKey:
-	default:
-		sent.settled = true
+	if sent.outcome = receipt.Outcome; sent.ours {
+		return nil
 	}
-	if n := s.nodes[sent.to]; n != nil && outcome == radio.KeyMissing {
+	if n := s.nodes[sent.to]; n != nil && receipt.Outcome == radio.KeyMissing {
 		n.listed = false
 	}
-	return []radio.Event{radio.Receipt{Ticket: sent.ticket, Outcome: outcome, Wait: wait}}
+	receipt.Ticket = sent.ticket
+	return []radio.Event{receipt}
 }
 
 func (s *session) statusReceipt(status *wire.QueueStatus) []radio.Event {
 	switch reason := status.GetResult(); reason {
 	case wire.Reason_REASON_NONE:
-		return s.report(status.GetPacketId(), radio.Queued, 0)
+		return s.report(status.GetPacketId(), radio.Receipt{Outcome: radio.Queued})
 	case wire.Reason_REASON_DUTY_LIMIT:
 		return nil // A notification follows with the wait, and then a refusal without it.
 	default:
-		return s.report(status.GetPacketId(), s.refusal(reason), 0)
+		return s.report(status.GetPacketId(), radio.Receipt{Outcome: s.refusal(reason)})
 	}
 }
 
@@ -78,7 +102,7 @@ func (s *session) notificationReceipt(notification *wire.Notification) []radio.E
 	if _, err := fmt.Sscanf(rest, "%d min", &minutes); err != nil {
 		return nil
 	}
-	return s.report(notification.GetReplyId(), radio.DutyLimit, time.Duration(minutes)*time.Minute)
+	return s.report(notification.GetReplyId(), radio.Receipt{Outcome: radio.DutyLimit, Wait: time.Duration(minutes) * time.Minute})
 }
 
 func (s *session) routingReceipt(packet *wire.Packet) []radio.Event {
@@ -90,8 +114,8 @@ func (s *session) routingReceipt(packet *wire.Packet) []radio.Event {
 	}
 	var outcome radio.Outcome
 	switch reason, fromRecipient := routing.GetReason(), packet.GetFrom() == sent.to; {
-	case reason == wire.Reason_REASON_NONE && fromRecipient:
-		outcome = radio.Delivered
+	case fromRecipient && (reason == wire.Reason_REASON_NONE || reason == wire.Reason_REASON_NO_RESPONSE && sent.ping):
+		return s.report(id, radio.Receipt{Outcome: radio.Delivered, Hops: hopsShownBy(packet)})
 	case reason == wire.Reason_REASON_NONE:
 		outcome = radio.Relayed
 	case reason == wire.Reason_REASON_UNDECRYPTABLE && fromRecipient:
@@ -104,7 +128,31 @@ func (s *session) routingReceipt(packet *wire.Packet) []radio.Event {
 		// Any other NAK, from anyone, ends the radio's retransmissions.
 		outcome = radio.Unanswered
 	}
-	return s.report(id, outcome, 0)
+	return s.report(id, radio.Receipt{Outcome: outcome})
+}
+
+// hopsShownBy reads the way out too: a radio gives its answer at most two hops more than the packet used.
+func hopsShownBy(answer *wire.Packet) int {
+	back := signalOf(answer).Relays
+	if back == radio.UnknownRelays || answer.GetViaMqtt() {
+		return 0
+	}
+	return 1 + max(back, int(answer.GetHopStart())-2)
+}
+
+// unreadableReceipt judges an acknowledgement or a refusal, under a channel that our radio lacks, by its header.
+// From 2.7.12 that of a text wants an acknowledgement itself. One that wants none may instead be a node's refusal of
+// ours, which it cannot read either, and one without hops may repeat an earlier one.
+func (s *session) unreadableReceipt(packet *wire.Packet) []radio.Event {
+	n := s.nodes[packet.GetFrom()]
+	switch {
+	case n == nil, packet.GetHopStart() == 0:
+		return nil
+	case !packet.GetWantAck() && n.refusalDue:
+		n.refusalDue = false
+		return nil
+	}
+	return s.report(s.tries.latest(packet.GetFrom()), radio.Receipt{Outcome: radio.AckUnreadable})
 }
 
 // refusal names our own radio's reason for transmitting nothing.

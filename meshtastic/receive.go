@@ -61,6 +61,8 @@ func (s *session) translatePacket(packet *wire.Packet) ([]radio.Event, error) {
 		events = append(events, s.hear(packet))
 	}
 	switch data := packet.GetDecoded(); {
+	case len(packet.GetEncrypted()) == routingBytes && packet.GetTo() == s.profile.number:
+		events = append(events, s.unreadableReceipt(packet)...)
 	case data.GetPort() == wire.Port_PORT_TEXT, data == nil && packet.GetTo() == s.profile.number:
 		events = append(events, s.message(packet))
 	case data.GetPort() == wire.Port_PORT_ROUTING:
@@ -84,12 +86,18 @@ func (s *session) hear(packet *wire.Packet) radio.Heard {
 		heard.To = nodeID(packet.GetTo())
 	}
 	n := s.nodes.entry(packet.GetFrom())
-	_, age := s.backlog.date(packet.GetRxTime(), s.profile.clock)
-	n.signal, n.lastHeard = heard.Signal, time.Now().Add(-max(0, age))
+	_, heard.Age = s.backlog.date(packet.GetRxTime(), s.profile.clock)
+	n.signal, n.lastHeard = heard.Signal, time.Now().Add(-heard.Age)
+	if heard.Age == radio.UnknownAge {
+		n.lastHeard = time.Time{}
+	}
 	switch s.proofOf(packet) {
 	case radio.Proved:
-		// The radio took this key from its own list.
-		n.key, n.listed = keyOf(packet.GetPublicKey()), true
+		// The radio took this key from its own list, though perhaps before a trial changed that.
+		if n.trial == nil {
+			n.key, n.listed = keyOf(packet.GetPublicKey()), true
+		}
+		n.refusalDue = s.modem.acksAck && packet.GetWantAck()
 	case radio.Undecryptable:
 		s.restore(packet.GetFrom(), n)
 	}
@@ -103,7 +111,7 @@ func (s *session) hear(packet *wire.Packet) radio.Heard {
 	case wire.Port_PORT_POSITION:
 		var position wire.Position
 		if proto.Unmarshal(data.GetPayload(), &position) == nil {
-			n.locate(&position)
+			n.locate(&position, n.lastHeard)
 		}
 	case wire.Port_PORT_TELEMETRY:
 		if battery := metricsIn(data).GetBattery(); battery != 0 {
@@ -124,7 +132,7 @@ func (s *session) message(packet *wire.Packet) radio.Message {
 	}
 	message.Backlog, message.Age = s.backlog.date(packet.GetRxTime(), s.profile.clock)
 	switch message.Proof {
-	case radio.Proved:
+	case radio.Proved, radio.Damaged:
 		message.Key = keyOf(packet.GetPublicKey())
 	case radio.Broadcast:
 		message.Channel = int(uint8(packet.GetChannel()))
@@ -142,9 +150,9 @@ func (s *session) proofOf(packet *wire.Packet) radio.Proof {
 		return radio.Reflected
 	case packet.GetTransport() == wire.Transport_TRANSPORT_UDP:
 		return radio.ViaLAN
-	case packet.GetDecoded() == nil:
+	case packet.GetDecoded() == nil && packet.GetChannel() == 0: // Any other is the hash of a channel.
 		return radio.Undecryptable
-	case !packet.GetPkiEncrypted() || keyOf(packet.GetPublicKey()).IsZero():
+	case packet.GetDecoded() == nil || !packet.GetPkiEncrypted() || keyOf(packet.GetPublicKey()).IsZero():
 		return radio.ChannelKey
 	case s.pulse.adrift:
 		return radio.Damaged

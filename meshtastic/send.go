@@ -17,7 +17,12 @@ func (s *session) Send(ctx context.Context, packet radio.Packet) error {
 	if err != nil {
 		return notSent(err)
 	}
-	if size := len(packet.Text); size == 0 || size > maxText {
+	// With a field after the text, a frame that was cut short fails rather than go out garbled.
+	data := &wire.Data{Port: wire.Port_PORT_TEXT, Payload: []byte(packet.Text), Bitfield: new(uint32(0))}
+	if packet.Ping {
+		// A radio refuses a request on a port that nothing reads, and that refusal is the answer.
+		data = &wire.Data{Port: wire.Port_PORT_PRIVATE, WantResponse: true}
+	} else if size := len(packet.Text); size == 0 || size > maxText {
 		return notSent(fmt.Errorf("a text has 1 to %d bytes, not %d", maxText, size))
 	}
 	if s.currentPulse().queueFull {
@@ -26,7 +31,7 @@ func (s *session) Send(ctx context.Context, packet radio.Packet) error {
 		}
 	}
 	s.mu.Lock()
-	id := s.tries.add(packet.Ticket, to)
+	id := s.tries.add(&try{ticket: packet.Ticket, to: to, ping: packet.Ping})
 	s.mu.Unlock()
 	return s.send(ctx, nil, packetFrame(&wire.Packet{
 		// Without a sender, the radio would transmit its refusals instead of telling us.
@@ -34,15 +39,11 @@ func (s *session) Send(ctx context.Context, packet radio.Packet) error {
 		To:       to,
 		Id:       id,
 		HopLimit: s.modem.hopsFor(packet),
-		WantAck:  packet.WantAck,
+		WantAck:  packet.WantAck && !packet.Ping,
 		// With these two the radio refuses rather than use another key, or the channel's.
 		PkiEncrypted: true,
 		PublicKey:    packet.To.Key[:],
-		Body: &wire.Packet_Decoded{Decoded: &wire.Data{
-			Port: wire.Port_PORT_TEXT, Payload: []byte(packet.Text),
-			// With a field after the text, a frame that was cut short fails rather than go out garbled.
-			Bitfield: new(uint32(0)),
-		}},
+		Body:         &wire.Packet_Decoded{Decoded: data},
 	}))
 }
 

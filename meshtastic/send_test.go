@@ -161,6 +161,17 @@ func TestReceipts(t *testing.T) {
 	}
 }
 
+func TestAnAcknowledgementShowsTheLongerWay(t *testing.T) {
+	for _, c := range []struct{ start, left, hops uint32 }{{2, 2, 1}, {3, 2, 2}, {3, 3, 2}, {2, 0, 3}, {5, 5, 4}, {0, 0, 0}} {
+		withFake(t, func(t *testing.T, f *fake) {
+			f.open()
+			ack := routing(peer, f.sendText(radio.Packet{}).GetId(), 0)
+			ack.HopStart, ack.HopLimit = c.start, c.left
+			equal(t, fmt.Sprint(c), only[radio.Receipt](f.say(fromMesh(ack))), []radio.Receipt{{Ticket: 7, Outcome: radio.Delivered, Hops: int(c.hops)}})
+		})
+	}
+}
+
 func TestRadioThatCannotTransmitIsNotMissingAKey(t *testing.T) {
 	withFake(t, func(t *testing.T, f *fake) {
 		f.lora.Region = regionUnset
@@ -173,14 +184,14 @@ func TestRadioThatCannotTransmitIsNotMissingAKey(t *testing.T) {
 func TestTriesAreBounded(t *testing.T) {
 	all := tries{byID: map[uint32]*try{}}
 	for range 10 * len(all.ring) {
-		all.add(1, peer)
+		all.add(&try{to: peer})
 	}
 	equal(t, "remembered", len(all.byID), len(all.ring))
 }
 
 func TestKeepWritesOnlyWhatTheListLacks(t *testing.T) {
 	withFake(t, func(t *testing.T, f *fake) {
-		f.extra[0].GetNode().Verified = true
+		f.extra[0].GetNode().Verified, f.extra[0].GetNode().Favorite = true, true
 		f.open()
 		keep := func(why string, contact radio.Contact, writes int) *wire.Contact {
 			t.Helper()
@@ -239,7 +250,7 @@ func TestAKeptKeyIsRestoredWhenItsNodeCannotBeRead(t *testing.T) {
 		change func(*fake)
 		writes int
 	}{
-		"it may have been dropped":      {func(*fake) {}, 1},
+		"it is made a favourite":        {func(*fake) {}, 1},
 		"a favourite is never dropped":  {func(f *fake) { f.extra[0].GetNode().Favorite = true }, 0},
 		"this role makes no favourites": {withRole(wire.Role_ROLE_CLIENT_BASE), 2},
 	} {
@@ -257,7 +268,9 @@ func TestAKeptKeyIsRestoredWhenItsNodeCannotBeRead(t *testing.T) {
 			}
 			equal(t, name, len(f.changes()), c.writes)
 			for _, change := range f.changes() {
-				equal(t, "key", keyOf(change.GetAddContact().GetUser().GetPublicKey()), peerKey)
+				if change.GetSetFavorite() != peer {
+					equal(t, "key", keyOf(change.GetAddContact().GetUser().GetPublicKey()), peerKey)
+				}
 			}
 		})
 	}

@@ -116,6 +116,7 @@ func (s *session) readLoop() {
 
 func (s *session) read() error {
 	reader := wire.NewReader(s.stream)
+	_, reader.Intact = s.stream.(radio.Intact)
 	if err := s.readConfig(reader); err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -31,6 +32,7 @@ func TestProof(t *testing.T) {
 		{func(p *wire.Packet) { p.To = stranger }, radio.NotForUs},
 		{func(p *wire.Packet) { p.From = self }, radio.Reflected},
 		{func(p *wire.Packet) { p.Body = &wire.Packet_Encrypted{Encrypted: []byte("x")} }, radio.Undecryptable},
+		{func(p *wire.Packet) { p.Body, p.Channel = &wire.Packet_Encrypted{Encrypted: []byte("x")}, 8 }, radio.ChannelKey},
 		{func(p *wire.Packet) { p.From = 0 }, ""},
 		{func(p *wire.Packet) { p.GetDecoded().Port = wire.Port_PORT_COMPRESSED_TEXT }, ""},
 		{func(p *wire.Packet) { p.GetDecoded().Port = wire.Port_PORT_STORE_FORWARD }, ""},
@@ -77,9 +79,45 @@ func TestNodeTableLearnsButKeepsTheFirstKey(t *testing.T) {
 		equal(t, "another node's load", only[radio.Load](events), nil)
 		equal(t, "node", f.node(peerContact.ID), radio.Node{
 			Contact: peerContact, Signal: radio.Signal{Relays: radio.UnknownRelays}, Name: "Hill top", LastHeard: time.Now(),
-			Battery: 80, Position: &radio.Position{Latitude: -33.5, Longitude: 151.25},
+			Battery: 80, Position: &radio.Position{Latitude: -33.5, Longitude: 151.25}, Located: time.Now(),
 		})
 	})
+}
+
+func TestAnAgeThatCannotBeToldIsNotNow(t *testing.T) {
+	for name, c := range map[string]struct {
+		clock, stamp uint32
+		waited       bool
+	}{
+		"stamped with the uptime":      {clock: radioTime, stamp: 900},
+		"the same, and still no clock": {stamp: 900},
+		"stamped ahead of the clock":   {clock: radioTime, stamp: radioTime + 3600},
+		"stamped ahead of our own":     {stamp: radioTime},
+		"its packet waited, unstamped": {clock: radioTime, stamp: radioTime - 60, waited: true},
+	} {
+		withFake(t, func(t *testing.T, f *fake) {
+			f.own.LastHeard, f.extra[0].GetNode().LastHeard = c.clock, c.stamp
+			if c.waited {
+				f.backlog = framed(fromMesh(carrying(peer, wire.Port_PORT_POSITION, &wire.Position{Latitude: proto.Int32(1)})))
+			}
+			f.open()
+			node := f.node(peerContact.ID)
+			equal(t, name, []time.Time{node.LastHeard, node.Located}, make([]time.Time, 2))
+		})
+	}
+}
+
+func TestTheTruePlaceLiesWithinABlurredPosition(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 2000 {
+		north, east, bits := random.Int32N(160e7)-80e7, int32(random.Int64N(340e7)-170e7), 10+random.IntN(10)
+		blur := func(units int32) *int32 { return new(units>>(32-bits)<<(32-bits) + 1<<(31-bits)) }
+		got := positionOf(&wire.Position{Latitude: blur(north), Longitude: blur(east)})
+		off := 111_320 * math.Hypot(got.Latitude-float64(north)/1e7, (got.Longitude-float64(east)/1e7)*math.Cos(got.Latitude*math.Pi/180))
+		if halfCell := 111_320 * math.Exp2(float64(31-bits)) / 1e7; off > float64(got.WithinMetres) || float64(got.WithinMetres) > 1.6*halfCell {
+			t.Fatalf("%d, %d at %d bits is %+v, which is %.0f m off", north, east, bits, got, off)
+		}
+	}
 }
 
 func crowd(count int) (frames []*wire.FromRadio) {

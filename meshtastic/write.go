@@ -76,16 +76,21 @@ func notSent(cause error) error { return fmt.Errorf("%w: %w", radio.ErrNotSent, 
 
 // adminPacket is for our own radio, and never goes on the air. The caller holds mu.
 func (s *session) adminPacket(admin *wire.Admin) *wire.Packet {
-	payload, _ := proto.Marshal(admin) // Only a string field could fail, and there is none.
 	s.pulse.lastAdmin = s.tries.freshID()
 	return &wire.Packet{
 		From: s.profile.number,
 		To:   s.profile.number,
 		Id:   s.pulse.lastAdmin,
-		Body: &wire.Packet_Decoded{Decoded: &wire.Data{Port: wire.Port_PORT_ADMIN, Payload: payload}},
+		Body: &wire.Packet_Decoded{Decoded: &wire.Data{Port: wire.Port_PORT_ADMIN, Payload: encode(admin)}},
 	}
 }
 
 func packetFrame(packet *wire.Packet) *wire.ToRadio {
 	return &wire.ToRadio{Body: &wire.ToRadio_Packet{Packet: packet}}
+}
+
+// encode cannot fail: only a string field could, and there is none.
+func encode(message proto.Message) []byte {
+	payload, _ := proto.Marshal(message)
+	return payload
 }

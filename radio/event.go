@@ -82,6 +82,8 @@ type Heard struct {
 	Kind  string `json:"kind"`
 	Bytes int    `json:"bytes"`
 	Signal
+	// Age is how long it waited in the radio, or UnknownAge.
+	Age time.Duration `json:"-"`
 	// Announced is the key that the packet claims for its sender, if it claims one.
 	Announced Key `json:"-"`
 }
@@ -101,7 +103,7 @@ type Receipt struct {
 	// Wait is the radio's own estimate, if it gave one: for Queued, of the time
 	// to the acknowledgement; for DutyLimit, of the time until it sends again.
 	Wait time.Duration
-	// Hops, for Delivered, is one more than the relays that the acknowledgement crossed; zero if unknown.
+	// Hops, for Delivered, is one more than the relays that the packet or its acknowledgement crossed, whichever is known to be more; zero if unknown.
 	Hops int
 	// Echo, for Queued on a Replayable radio, is the Message.ID that this text
 	// would have if it were played back to us under its recipient's name.

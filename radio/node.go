@@ -85,10 +85,14 @@ type Node struct {
 	// Battery is a percentage; zero if unknown, and above 100 on mains power.
 	Battery  int       `json:"battery,omitempty"`
 	Position *Position `json:"position,omitempty"`
+	// Located is when it reported that position; zero if unknown.
+	Located time.Time `json:"located,omitzero"`
 }
 
 // Position is in degrees.
 type Position struct {
 	Latitude  float64 `json:"latitude"`
 	Longitude float64 `json:"longitude"`
+	// WithinMetres, unless zero, says that the sender blurred it, and by how much at most.
+	WithinMetres int `json:"within_metres,omitempty"`
 }

@@ -66,7 +66,8 @@ type Conn interface {
 // Pairer is a Conn that can help a node to pair.
 type Pairer interface {
 	// Try stores a contact whose key was only announced, so that the radio can
-	// read its pairing code. undo puts back what the radio held for it before.
+	// read its pairing code. undo puts back what the radio held for it before,
+	// and is nil if nothing changed. Without a key, it asks the node for one, if the radio can.
 	Try(ctx context.Context, contact Contact) (undo func(context.Context) error, err error)
 }
 

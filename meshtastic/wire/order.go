@@ -9,8 +9,8 @@ import (
 
 const (
 	packetField protowire.Number = 2
-	// proofField is pki_encrypted. A packet has only numbers after it.
-	proofField protowire.Number = 17
+	// A packet's id follows its payload. Its proof, pki_encrypted, is followed only by numbers so far.
+	idField, proofField protowire.Number = 6, 17
 )
 
 // field is one field of an encoded message, tag included.
@@ -52,12 +52,33 @@ func isOrderly(body []byte) bool {
 		return true
 	}
 	fields := split(outer[at].packet())
+	var newer []byte
 	for i, f := range fields {
-		if i > 0 && f.number <= fields[i-1].number || f.number > proofField && f.kind == protowire.BytesType {
+		if i > 0 && f.number <= fields[i-1].number {
 			return false
 		}
+		if newer != nil || f.number > proofField && f.kind == protowire.BytesType {
+			newer = append(newer, f.raw...)
+		}
 	}
-	return at == len(outer)-1 && len(fields) > 0
+	return at == len(outer)-1 && len(fields) > 0 && !holdsPacketTail(newer)
+}
+
+// holdsPacketTail tells bytes that later firmware has added to a packet from bytes that
+// hide the rest of the true one: its id, and at least two more of its fields.
+func holdsPacketTail(raw []byte) bool {
+	for start := range raw {
+		number, kind, size := protowire.ConsumeField(raw[start:])
+		if number != idField || kind != protowire.Fixed32Type {
+			continue
+		}
+		second, _, secondSize := protowire.ConsumeField(raw[start+size:])
+		third, _, _ := protowire.ConsumeField(raw[start+size+max(secondSize, 0):])
+		if idField < second && second <= proofField && second < third {
+			return true
+		}
+	}
+	return false
 }
 
 // putInOrder sorts the fields of a packet in body, since Go encodes a oneof last.

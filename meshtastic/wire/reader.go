@@ -18,6 +18,9 @@ const framePause = 500 * time.Millisecond
 
 // Reader picks the frames out of a stream that also carries log text and noise.
 type Reader struct {
+	// Intact says that the stream loses no bytes, so that neither a frame's layout nor a pause in it is a sign of loss.
+	Intact bool
+
 	stream  *bufio.Reader
 	damaged bool
 }
@@ -52,7 +55,7 @@ func (r *Reader) Read(message proto.Message) error {
 			r.skip()
 			continue
 		}
-		r.damaged = r.damaged || !isOrderly(body)
+		r.damaged = r.damaged || !r.Intact && !isOrderly(body)
 		_, _ = r.stream.Discard(size)
 		return nil
 	}
@@ -72,7 +75,7 @@ func (r *Reader) await(size int) ([]byte, error) {
 		if err != nil {
 			return ahead, err
 		}
-		if ahead[have] == marker[0] && time.Since(since) >= framePause {
+		if !r.Intact && ahead[have] == marker[0] && time.Since(since) >= framePause {
 			return ahead[:have], nil
 		}
 	}

@@ -35,6 +35,9 @@ func Open(ctx context.Context, endpoint Endpoint, dial Dialer) (radio.Conn, erro
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", endpoint, err)
 	}
+	if !endpoint.Serial {
+		stream = radio.Intact{ReadWriteCloser: stream}
+	}
 	handshakeCtx, cancelHandshake := context.WithTimeout(ctx, handshakeLimit)
 	defer cancelHandshake()
 	conn, err := endpoint.Driver.Open(handshakeCtx, stream)
