@@ -57,11 +57,25 @@ func TestNoPathReturnIsProvedAsAText(t *testing.T) {
 			if when == "in the backlog" {
 				got = r.connect()
 			}
-			if len(got) != 2*len(lengths) || slices.ContainsFunc(got, func(m radio.Message) bool { return m.Proof != "forgeable" || !m.Key.IsZero() }) {
+			if len(got) != 2*len(lengths) || slices.ContainsFunc(got, func(m radio.Message) bool { return m.Proof != radio.Forgeable }) {
 				r.Errorf("%s, %d path returns became %+v", when, 2*len(lengths), got)
 			}
 		})
 	}
+}
+
+func TestADoubtedTextCarriesAllThatAProvedOneDoes(t *testing.T) {
+	onMesh(t, sim.Options{}, func(r *rig) {
+		text := firmware.Incoming{From: r.person.Key, Timestamp: 40, Text: "/stop"}
+		r.base.Inject(text)
+		doubted := r.connect()[0]
+		r.base.Inject(text) // The retry is logged with its size.
+		proved := r.oneMessage()
+		if doubted.Proof != radio.Forgeable || proved.Proof != radio.Proved ||
+			doubted.From != proved.From || doubted.Key != r.person.Key || doubted.ID != proved.ID || doubted.Text != "/stop" {
+			r.Errorf("got %+v, then %+v", doubted, proved)
+		}
+	})
 }
 
 // This is the source of the manual's figures.
@@ -139,7 +153,7 @@ func TestATextHiddenInALoggedPacketIsNotProved(t *testing.T) {
 				hidden = append(hidden, ">\x05\x00\x88"...)
 			}
 			r.openWithNoise([]byte(">\x01\x00\x0a"), append([]byte(header[lost:]), hidden...))
-			if got := r.oneMessage(); got.Proof != "damaged_line" || !got.Key.IsZero() {
+			if got := r.oneMessage(); got.Proof != radio.Damaged || got.Key != r.person.Key {
 				r.Errorf("with %d bytes lost, got %+v", lost, got)
 			}
 			r.person.Say("real")

@@ -75,8 +75,10 @@ func (c *Conn) receive(text inboxText) {
 	}
 	sender, proof := c.prove(text)
 	message.ID, message.Proof = messageID(sender.key, text.timestamp, text.text), proof
-	if proof == radio.Proved {
+	if proof == radio.Proved || proof == radio.Forgeable || proof == radio.Damaged {
 		message.Key = sender.key
+	}
+	if proof == radio.Proved {
 		c.outbox.follow(text.timestamp)
 	}
 	if !sender.key.IsZero() {
