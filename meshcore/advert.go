@@ -32,6 +32,9 @@ func (c *Conn) announce(flood bool, position *radio.Position) (err error) {
 		_, err := c.ask(command, ansOK)
 		return err
 	}
+	if err := c.setClockIfBehind(); err != nil {
+		return err
+	}
 	if position != nil {
 		if err := order(setPosition(*position)); err != nil {
 			return err

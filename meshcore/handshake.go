@@ -43,7 +43,7 @@ func (c *Conn) shakeHands() error {
 	if !modem.isLoRa() {
 		return fmt.Errorf("it reports impossible parameters (%d kHz, %s)", modem.kHz, modem)
 	}
-	if err := c.setClockIfUnset(); err != nil {
+	if err := c.setClockIfBehind(); err != nil {
 		return err
 	}
 	if err := c.refresh(); err != nil {
@@ -101,15 +101,13 @@ func (c *Conn) readClock() (uint32, error) {
 	return le.Uint32(frame[1:]), nil
 }
 
-// setClockIfUnset leaves a clock that is merely wrong: ours may be the wrong one.
-func (c *Conn) setClockIfUnset() error {
-	const (
-		day = 24 * 60 * 60
-		// A radio that was never told the time counts from 15 May 2024.
-		unsetUntil = 1715770351 + 365*day
-	)
+// setClockIfBehind keeps peers from taking our adverts for replays. After a
+// power cut the clock restarts from the last change to a contact.
+func (c *Conn) setClockIfBehind() error {
+	const rounding = 1
 	clock, err := c.readClock()
-	if now := time.Now().Unix(); err == nil && clock < unsetUntil && now > int64(clock)+day {
+	if now := time.Now().Unix(); err == nil && now > int64(clock)+rounding {
+		c.table.listedAt = 0                       // a contact may have been dated before the last listing
 		_, _ = c.ask(setClock(uint32(now)), ansOK) // messages need no clock, so a refusal is no obstacle
 	}
 	return err

@@ -9,6 +9,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -84,14 +85,50 @@ func TestHandshakeSurvivesALostFrame(t *testing.T) {
 	}
 }
 
-func TestTheClockIsSetOnlyWhenUnset(t *testing.T) {
-	for year, sets := range map[int]int{2024: 1, 2026: 0, 2040: 0} {
+func TestTheClockIsSetOnlyWhenBehind(t *testing.T) {
+	const year = 365 * 24 * time.Hour
+	for behind, sets := range map[time.Duration]int{3 * year: 1, time.Hour: 1, 3 * time.Second: 1, time.Second: 0, 0: 0, -year: 0} {
 		onMesh(t, sim.Options{}, func(r *rig) {
-			r.base.SetClock(time.Date(year, 6, 1, 0, 0, 0, 0, time.UTC))
+			r.base.SetClock(time.Now().Add(-behind))
 			r.connect()
-			r.person.Say("any year")
+			r.person.Say("at any time")
 			if got := len(r.written(6)); got != sets || r.oneMessage().Proof != radio.Proved {
-				r.Errorf("a clock in %d was set %d times, or the message was not proved", year, got)
+				r.Errorf("a clock %v behind was set %d times, or the message was not proved", behind, got)
+			}
+		})
+	}
+}
+
+func TestAnAdvertAfterAPowerCutIsNotTakenForAReplay(t *testing.T) {
+	for name, fallBehind := range map[string]func(r *rig){
+		"before the session": func(r *rig) { r.mesh.Base.Reboot(); r.connect() },
+		// As when the machine learns the time only after it has connected.
+		"during it": func(r *rig) { r.base.SetClock(time.Now().Add(-time.Hour)) },
+	} {
+		onMesh(t, sim.Options{}, func(r *rig) {
+			var adverts atomic.Int32
+			r.person.Connect()
+			r.person.MeshCore().Configure(func(s *firmware.Settings) {
+				s.Lose = func(frame []byte) bool {
+					if frame[0] == 0x80 {
+						adverts.Add(1)
+					}
+					return true
+				}
+			})
+			advertise := func() {
+				if _, err := r.conn.Advertise(r.Context(), false, nil); err != nil {
+					r.Fatal(err)
+				}
+				time.Sleep(time.Minute)
+			}
+			r.connect()
+			time.Sleep(time.Hour)
+			advertise()
+			fallBehind(r)
+			advertise()
+			if got := adverts.Load(); got != 2 {
+				r.Errorf("%s: the person's radio took %d of 2 adverts", name, got)
 			}
 		})
 	}
