@@ -42,6 +42,8 @@ const (
 	kindPerson = 1
 	textPlain  = 0
 	textPost   = 2
+	// flagFavourite marks a contact that a full table never evicts.
+	flagFavourite = 1
 	// noPath is "no route known" in a contact, and "came by a known route" in a message.
 	noPath = 0xff
 )
@@ -127,10 +129,13 @@ func parseSelfInfo(f fields) (self selfInfo) {
 }
 
 type contact struct {
-	key    radio.Key
-	kind   byte
-	relays int
-	name   string
+	// record is the entry as the radio wrote it, and as it takes it back.
+	record    []byte
+	key       radio.Key
+	kind      byte
+	favourite bool
+	relays    int
+	name      string
 	// advertised is false for a contact that was added by its key and has not announced itself.
 	advertised bool
 	position   *radio.Position
@@ -140,8 +145,8 @@ type contact struct {
 
 func parseContact(f fields) (c contact) {
 	f.take(1)
-	c.key, c.kind = radio.Key(f.take(32)), f.u8()
-	f.take(1) // flags
+	c.record = f
+	c.key, c.kind, c.favourite = radio.Key(f.take(32)), f.u8(), f.u8()&flagFavourite != 0
 	c.relays = relaysOf(f.u8())
 	f.take(64) // path
 	c.name, c.advertised = f.name(32), f.u32() != 0

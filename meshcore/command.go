@@ -2,6 +2,7 @@ package meshcore
 
 import (
 	"math"
+	"slices"
 
 	"radio-dm-gateway/radio"
 )
@@ -15,7 +16,7 @@ const (
 	cmdGetClock     = 5
 	cmdSetClock     = 6
 	cmdAdvertise    = 7
-	cmdAddContact   = 9
+	cmdPutContact   = 9
 	cmdNextMessage  = 10
 	cmdResetPath    = 13
 	cmdSetPosition  = 14
@@ -46,17 +47,23 @@ func setClock(seconds uint32) []byte { return le.AppendUint32([]byte{cmdSetClock
 
 func resetPath(key radio.Key) []byte { return append([]byte{cmdResetPath}, key[:]...) }
 
-// addContact stores a person as a favourite, which a full table never evicts.
-// It leaves out the time of change: the radio would never list a contact whose time is zero.
-func addContact(key radio.Key) []byte {
-	const favourite = 1
+func putContact(record []byte) []byte { return append([]byte{cmdPutContact}, record...) }
+
+func putFavourite(record []byte) []byte {
+	const flags = 1 + len(radio.Key{}) + 1
+	command := putContact(record)
+	command[flags] |= flagFavourite
+	return command
+}
+
+// newRecord is a person with no known path. It leaves out the time of change,
+// which the radio then sets: it would never list a contact whose time is zero.
+func newRecord(key radio.Key, name string) []byte {
 	var path [64]byte
-	var name [32]byte
+	var paddedName [32]byte
 	var advertTimeAndPosition [12]byte
-	copy(name[:], idOf(key)[:8])
-	command := append([]byte{cmdAddContact}, key[:]...)
-	command = append(command, kindPerson, favourite, noPath)
-	return append(append(append(command, path[:]...), name[:]...), advertTimeAndPosition[:]...)
+	copy(paddedName[:len(paddedName)-1], name)
+	return slices.Concat(key[:], []byte{kindPerson, 0, noPath}, path[:], paddedName[:], advertTimeAndPosition[:])
 }
 
 func advertise(flood bool) []byte {

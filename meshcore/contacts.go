@@ -18,7 +18,7 @@ const (
 
 var errUnsteadyTable = errors.New("the radio gave no complete list of its contacts")
 
-// Keep implements radio.Conn. For the rest of the session, the contact is put back if the radio evicts it.
+// Keep implements radio.Conn. The contact becomes a favourite and, for the rest of the session, is put back if it goes missing.
 func (c *Conn) Keep(ctx context.Context, contact radio.Contact) error {
 	key, err := keyOf(contact)
 	if err != nil {
@@ -31,7 +31,7 @@ func (c *Conn) Keep(ctx context.Context, contact radio.Contact) error {
 		if err := c.checkRecipient(key); err != nil {
 			return err
 		}
-		if err := c.addIfMissing(key); err != nil {
+		if err := c.storeFavourite(key, shortName(key)); err != nil {
 			return err
 		}
 		if c.table.kept == nil {
@@ -56,11 +56,20 @@ func (c *Conn) checkRecipient(key radio.Key) error {
 	return nil
 }
 
-func (c *Conn) addIfMissing(key radio.Key) error {
-	if _, found := c.table.contacts[key]; found {
-		return nil
+func shortName(key radio.Key) string { return string(idOf(key)[:8]) }
+
+// storeFavourite changes nothing else of a contact that is there already.
+func (c *Conn) storeFavourite(key radio.Key, nameIfNew string) error {
+	known, found := c.table.contacts[key]
+	if found {
+		if !known.favourite {
+			_, _ = c.ask(putFavourite(known.record), ansOK) // if it is refused, the contact still works
+			known.favourite = true
+			c.table.contacts[key] = known
+		}
+		return c.Err()
 	}
-	_, err := c.ask(addContact(key), ansOK)
+	_, err := c.ask(putFavourite(newRecord(key, nameIfNew)), ansOK)
 	if errors.Is(err, errFull) {
 		return fmt.Errorf("the radio's contact table is full, so %s can be neither heard nor answered. %s", idOf(key), makeRoom)
 	}
@@ -77,7 +86,7 @@ func (c *Conn) refresh() error {
 		return err
 	}
 	for key := range c.table.kept {
-		if err := c.addIfMissing(key); err != nil {
+		if err := c.storeFavourite(key, shortName(key)); err != nil {
 			delete(c.table.kept, key) // the next Send reports the key missing, and Keep says why
 		}
 	}

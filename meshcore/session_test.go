@@ -3,6 +3,7 @@ package meshcore_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -172,19 +173,21 @@ func TestKeep(t *testing.T) {
 	onMesh(t, sim.Options{Nodes: 3}, func(r *rig) {
 		r.connect()
 		keep := func() error { return r.conn.Keep(r.Context(), radio.Contact{ID: r.person.ID}) }
-		if err := keep(); err != nil || len(r.written(9)) > 0 {
-			r.Fatalf("a stored contact was written again, or %v", err)
+		r.expect(r.packet("learn the path"), radio.Queued, radio.Delivered)
+		want := r.base.Contacts()[0]
+		want.Favourite = true
+		if err := errors.Join(keep(), keep()); err != nil || len(r.written(9)) != 1 || r.base.Contacts()[0] != want {
+			r.Fatalf("after %d writes the contact is %+v, want %+v; %v", len(r.written(9)), r.base.Contacts()[0], want, err)
 		}
-		// Strangers push it out of the table, and no push says so.
-		r.lose(pushes)
-		evictStrangers(r)
-		r.base.HearAdvert(firmware.Contact{Key: radio.Key{1}, Kind: firmware.Person})
+		// It is deleted, and no push says so. Then strangers crowd the table.
+		r.base.Forget(r.person.Key)
 		time.Sleep(2 * time.Minute)
+		evictStrangers(r)
 		for i := range byte(9) {
 			r.base.HearAdvert(firmware.Contact{Key: radio.Key{2, i}, Kind: firmware.Person})
 		}
 		r.person.Say("still here")
-		if proof := r.oneMessage().Proof; proof != radio.Proved || len(r.written(9)) != 1 {
+		if proof := r.oneMessage().Proof; proof != radio.Proved || len(r.written(9)) != 2 {
 			r.Errorf("the message is %s, after %d additions", proof, len(r.written(9)))
 		}
 

@@ -45,7 +45,7 @@ func TestCommands(t *testing.T) {
 	for want, command := range map[string][]byte{
 		"3c 0f00 02 00 05 04030201 a1a2a3a4a5a6 6869": sendText(prefixOf(key), 0x01020304, 5, "hi"),
 		"3c 0900 0e c0bdf0ff 80841e00":                setPosition(radio.Position{Latitude: -1, Longitude: 2}),
-		"3c 9000 09" + someID + "01 01 ff" + strings.Repeat("00", 64) + "6131613261336134" + strings.Repeat("00", 24+12): addContact(key),
+		"3c 9000 09" + someID + "01 01 ff" + strings.Repeat("00", 64) + "6131613261336134" + strings.Repeat("00", 24+12): putFavourite(newRecord(key, "a1a2a3a4")),
 	} {
 		if got := framed(command); !bytes.Equal(got, unhex(want)) {
 			t.Errorf("got  %x\nwant %s", got, want)
