@@ -10,19 +10,20 @@ import (
 // Every command that the driver can write. None sends to a channel, changes
 // the radio's parameters or touches its private key.
 const (
-	cmdAppStart     = 1
-	cmdSendText     = 2
-	cmdListContacts = 4
-	cmdGetClock     = 5
-	cmdSetClock     = 6
-	cmdAdvertise    = 7
-	cmdPutContact   = 9
-	cmdNextMessage  = 10
-	cmdResetPath    = 13
-	cmdSetPosition  = 14
-	cmdDeviceQuery  = 22
-	cmdSetSharing   = 38
-	cmdStats        = 56
+	cmdAppStart      = 1
+	cmdSendText      = 2
+	cmdListContacts  = 4
+	cmdGetClock      = 5
+	cmdSetClock      = 6
+	cmdAdvertise     = 7
+	cmdPutContact    = 9
+	cmdNextMessage   = 10
+	cmdResetPath     = 13
+	cmdSetPosition   = 14
+	cmdRemoveContact = 15
+	cmdDeviceQuery   = 22
+	cmdSetSharing    = 38
+	cmdStats         = 56
 )
 
 const (
@@ -46,6 +47,8 @@ func listContacts(since uint32) []byte { return le.AppendUint32([]byte{cmdListCo
 func setClock(seconds uint32) []byte { return le.AppendUint32([]byte{cmdSetClock}, seconds) }
 
 func resetPath(key radio.Key) []byte { return append([]byte{cmdResetPath}, key[:]...) }
+
+func removeContact(key radio.Key) []byte { return append([]byte{cmdRemoveContact}, key[:]...) }
 
 func putContact(record []byte) []byte { return append([]byte{cmdPutContact}, record...) }
 

@@ -18,9 +18,9 @@ func (c *Conn) handlePush(frame []byte) {
 		c.table.stale = true
 		c.heardAdvert(radio.Key(frame[1:]))
 	case pushStranger:
-		stranger := parseContact(frame)
-		c.nodes.addStranger(stranger)
-		c.heardAdvert(stranger.key)
+		advert := parseContact(frame)
+		c.nodes.addStranger(advert)
+		c.heardAdvert(advert.key)
 	case pushPath:
 		c.table.stale = true
 		c.heard(radio.Key(frame[1:]), radio.Heard{To: c.info.Self, Kind: "path", Signal: noSignal})

@@ -16,7 +16,13 @@ type nodeList struct {
 	sync.Mutex
 	contacts map[radio.Key]radio.Node
 	// strangers has the newest last.
-	strangers []radio.Node
+	strangers []stranger
+}
+
+// stranger is a node whose advert the radio did not store.
+type stranger struct {
+	radio.Node
+	isPerson bool
 }
 
 // Nodes implements radio.Conn.
@@ -30,7 +36,7 @@ func (c *Conn) Nodes() []radio.Node {
 	}
 	for _, node := range list.strangers {
 		if _, stored := list.contacts[node.Key]; !stored {
-			nodes = append(nodes, node)
+			nodes = append(nodes, node.Node)
 		}
 	}
 	return nodes
@@ -58,13 +64,23 @@ func (l *nodeList) setContacts(contacts map[radio.Key]contact, clock uint32) {
 	l.contacts = nodes
 }
 
-func (l *nodeList) addStranger(stranger contact) {
+func (l *nodeList) addStranger(advert contact) {
 	l.Lock()
 	defer l.Unlock()
-	others := slices.DeleteFunc(l.strangers, func(node radio.Node) bool { return node.Key == stranger.key })
-	l.strangers = append(others[max(0, len(others)+1-mostStrangers):], radio.Node{
-		Contact: contactOf(stranger.key), Signal: noSignal, Name: stranger.name, LastHeard: time.Now(), Position: stranger.position,
-	})
+	others := slices.DeleteFunc(l.strangers, func(node stranger) bool { return node.Key == advert.key })
+	node := radio.Node{Contact: contactOf(advert.key), Signal: noSignal, Name: advert.name, LastHeard: time.Now(), Position: advert.position}
+	l.strangers = append(others[max(0, len(others)+1-mostStrangers):], stranger{node, advert.kind == kindPerson})
+}
+
+func (l *nodeList) strangerName(key radio.Key) (name string, isPerson bool) {
+	l.Lock()
+	defer l.Unlock()
+	for _, node := range l.strangers {
+		if node.Key == key {
+			return node.Name, node.isPerson
+		}
+	}
+	return "", false
 }
 
 func (l *nodeList) heard(key radio.Key, signal radio.Signal) {

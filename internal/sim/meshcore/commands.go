@@ -174,8 +174,11 @@ func (r *Radio) advertise(args []byte) []byte {
 
 func (r *Radio) putContact(args []byte) []byte {
 	contact := Contact{
-		Key: radio.Key(args), Kind: args[32], Favourite: args[33]&1 != 0, hasPath: args[34] != 0xff, path: string(args[35:][:args[34]&63]),
+		Key: radio.Key(args), Kind: args[32], Favourite: args[33]&1 != 0,
 		Name: cString(args[99:131]), advertised: le.Uint32(args[131:]), changed: r.clock(),
+	}
+	if args[34] != 0xff {
+		contact.hasPath, contact.path = true, string(args[35:][:args[34]&63])
 	}
 	if len(args) >= 143 {
 		contact.lat, contact.lon = int32(le.Uint32(args[135:])), int32(le.Uint32(args[139:]))

@@ -74,6 +74,15 @@ func (r *Radio) HearAdvert(node Contact) {
 	})
 }
 
+// SetAutoAdd says whether the radio stores the nodes whose adverts it hears.
+func (r *Radio) SetAutoAdd(on bool) {
+	r.air.Do(func() {
+		if r.manualAdd = 1; on {
+			r.manualAdd = 0
+		}
+	})
+}
+
 // Forget deletes a contact, and tells no client.
 func (r *Radio) Forget(key radio.Key) { r.air.Do(func() { r.remove(key) }) }
 
