@@ -193,9 +193,9 @@ func parseText(f fields) (m inboxText) {
 	return m
 }
 
-func parseSent(f fields) (ackCode uint32, wait time.Duration) {
-	f.take(2) // code, route
-	return f.u32(), time.Duration(f.u32()) * time.Millisecond
+func parseSent(f fields) (flooded bool, ackCode uint32, wait time.Duration) {
+	f.take(1)
+	return f.u8() != 0, f.u32(), time.Duration(f.u32()) * time.Millisecond
 }
 
 // Kinds of packet on the air. A text's payload is one byte of each party's key,
@@ -203,18 +203,32 @@ func parseSent(f fields) (ackCode uint32, wait time.Duration) {
 const (
 	packetText = 2
 	packetAck  = 3
+	packetPath = 8
 )
 
-// parseHeard reads an entry of the radio's log of raw packets.
-func parseHeard(f fields) (kind byte, payload []byte) {
-	const scopedFlood, scopedDirect = 0, 3
+// loggedPacket is an entry of the radio's log of raw packets.
+type loggedPacket struct {
+	kind byte
+	// hops is one more than the relays that a flood crossed. It is zero for a routed packet, which has used up its path.
+	hops    int
+	payload []byte
+}
+
+func parseLogged(f fields) loggedPacket {
+	const scopedFlood, flood, scopedDirect = 0, 1, 3
 	f.take(3) // code, SNR, RSSI
 	header := f.u8()
-	if route := header & 3; route == scopedFlood || route == scopedDirect {
+	route := header & 3
+	if route == scopedFlood || route == scopedDirect {
 		f.take(4)
 	}
-	f.take(pathBytes(f.u8()))
-	return header >> 2, f
+	pathLength := f.u8()
+	f.take(pathBytes(pathLength))
+	packet := loggedPacket{kind: header >> 2, payload: f}
+	if route == scopedFlood || route == flood {
+		packet.hops = relaysOf(pathLength) + 1
+	}
+	return packet
 }
 
 // pathBytes reads a path's length, which counts relays and says how many bytes name each.

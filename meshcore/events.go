@@ -13,7 +13,7 @@ func (c *Conn) handlePush(frame []byte) {
 	case pushDelivered:
 		c.acknowledged(le.Uint32(frame[1:]))
 	case pushPacketHeard:
-		c.overheard(parseHeard(frame))
+		c.overheard(parseLogged(frame))
 	case pushAdvert:
 		c.table.stale = true
 		c.heardAdvert(radio.Key(frame[1:]))
@@ -31,12 +31,14 @@ func (c *Conn) handlePush(frame []byte) {
 }
 
 // overheard takes in an entry of the radio's log of raw packets.
-func (c *Conn) overheard(kind byte, payload []byte) {
-	switch {
+func (c *Conn) overheard(packet loggedPacket) {
+	switch kind, payload := packet.kind, packet.payload; {
 	case len(payload) < 4:
 	case kind == packetAck:
 		// The radio reports only its last eight codes, and that push can be lost.
 		c.acknowledged(le.Uint32(payload))
+	case kind == packetPath && payload[0] == c.self.key[0]:
+		c.outbox.returnHops = packet.hops
 	case kind == packetText && payload[0] == c.self.key[0] && c.inbox.live: // no entry is that of a backlog's message
 		sender := payload[1]
 		c.inbox.longest[sender] = max(c.inbox.longest[sender], len(payload[4:]))

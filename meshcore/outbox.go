@@ -15,6 +15,8 @@ type outbox struct {
 	lastTimestamp uint32
 	stamps        recent[textKey, stamp]
 	tries         recent[uint32, try]
+	// returnHops is of the last path return logged since a text was sent. A flood's acknowledgement comes inside one.
+	returnHops int
 }
 
 // textKey is shared by all the tries of one text.
@@ -29,6 +31,8 @@ type stamp struct {
 type try struct {
 	ticket uint64
 	to     radio.Key
+	// hops is of the stored path that it took, or zero for a flood.
+	hops int
 	// timeout is nil if no acknowledgement was asked for.
 	timeout *time.Timer
 }

@@ -1,6 +1,7 @@
 package meshcore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,7 +74,8 @@ func (c *Conn) prepare(key radio.Key, reroute bool) error {
 }
 
 func (c *Conn) transmit(key radio.Key, packet radio.Packet) error {
-	if _, stored := c.table.contacts[key]; !stored {
+	recipient, stored := c.table.contacts[key]
+	if !stored {
 		c.emit(radio.Receipt{Ticket: packet.Ticket, Outcome: radio.KeyMissing})
 		return nil
 	}
@@ -92,9 +94,12 @@ func (c *Conn) transmit(key radio.Key, packet radio.Packet) error {
 	c.outbox.stamps.put(text, stamp)
 	echo := messageID(key, stamp.timestamp, packet.Text)
 
-	code, wait := parseSent(frame)
+	flooded, code, wait := parseSent(frame)
 	c.emit(radio.Receipt{Ticket: packet.Ticket, Outcome: radio.Queued, Wait: wait, Echo: echo})
 	sent := try{ticket: packet.Ticket, to: key}
+	if c.outbox.returnHops = 0; !flooded {
+		sent.hops = recipient.relays + 1
+	}
 	if packet.WantAck {
 		sent.timeout = time.AfterFunc(wait, func() { c.emit(radio.Receipt{Ticket: packet.Ticket, Outcome: radio.Unanswered}) })
 	}
@@ -113,5 +118,5 @@ func (c *Conn) acknowledged(code uint32) {
 		sent.timeout.Stop()
 	}
 	c.heard(sent.to, radio.Heard{To: c.info.Self, Kind: "ack", Signal: noSignal})
-	c.emit(radio.Receipt{Ticket: sent.ticket, Outcome: radio.Delivered})
+	c.emit(radio.Receipt{Ticket: sent.ticket, Outcome: radio.Delivered, Hops: cmp.Or(sent.hops, c.outbox.returnHops)})
 }

@@ -75,7 +75,7 @@ func TestALateAckCountsAfterTheRadioHasForgottenItsCode(t *testing.T) {
 		for range 9 {
 			r.expect(r.packet("quick"), radio.Queued, radio.Delivered)
 		}
-		if got := within[radio.Receipt](r, time.Hour); len(got) != 1 || got[0] != (radio.Receipt{Ticket: slow.Ticket, Outcome: radio.Delivered}) {
+		if got := within[radio.Receipt](r, time.Hour); len(got) != 1 || got[0] != (radio.Receipt{Ticket: slow.Ticket, Outcome: radio.Delivered, Hops: 1}) {
 			r.Errorf("got %+v", got)
 		}
 	})
@@ -181,4 +181,23 @@ func TestALostAnswerEndsTheSessionAndClaimsNothing(t *testing.T) {
 		r.expectEnd("did not answer")
 		r.expectNotSent(r.packet("too late"), "did not answer")
 	})
+}
+
+func TestAReceiptShowsThePath(t *testing.T) {
+	for relays := range 3 {
+		onMesh(t, sim.Options{Conditions: sim.Conditions{Relays: relays}}, func(r *rig) {
+			r.connect()
+			for _, route := range []string{"by flood", "by the stored path"} {
+				if hops := r.expect(r.packet(route), radio.Queued, radio.Delivered)[1].Hops; hops != relays+1 {
+					r.Errorf("%s over %d relays: %d hops", route, relays, hops)
+				}
+			}
+			r.lose(func(f []byte) bool { return f[0] == 0x88 })
+			packet := r.packet("by flood, unlogged")
+			packet.Reroute = true
+			if hops := r.expect(packet, radio.Queued, radio.Delivered)[1].Hops; hops != 0 {
+				r.Errorf("an unknown path has %d hops", hops)
+			}
+		})
+	}
 }

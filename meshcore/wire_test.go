@@ -68,15 +68,15 @@ func TestParseText(t *testing.T) {
 	}
 }
 
-func TestParseHeard(t *testing.T) {
+func TestParseLogged(t *testing.T) {
 	for frame, want := range map[string]bool{
 		"88 0000 0e 00 04030201":                      true,
 		"88 0000 0c 11223344 42 aabbccdd 04030201 00": true,
 		"88 0000 0a 00 04030201":                      false,
 		"88 0000 0e 01 04030201":                      false,
 	} {
-		if kind, payload := parseHeard(unhex(frame)); (kind == packetAck && bytes.HasPrefix(payload, []byte{4, 3, 2, 1})) != want {
-			t.Errorf("%s gave %d, %x", frame, kind, payload)
+		if got := parseLogged(unhex(frame)); (got.kind == packetAck && bytes.HasPrefix(got.payload, []byte{4, 3, 2, 1})) != want {
+			t.Errorf("%s gave %+v", frame, got)
 		}
 	}
 }
