@@ -40,17 +40,34 @@ func ceilDiv(a, b int) int { return (a + b - 1) / b }
 // cipherBytes is the size of a text, its timestamp and its type, once encrypted.
 func cipherBytes(textBytes int) int { return 16 * ceilDiv(5+textBytes, 16) }
 
+const (
+	ackBytes = 8
+	// A flood is acknowledged by a packet that also carries the path back.
+	pathReturnBytes = 22
+	ackDelay        = 200 * time.Millisecond
+	linkDelay       = 100 * time.Millisecond
+)
+
+// busyAfter is the longest that the radios' own packets hold the path after a text has come.
+// Our radio cannot hear the far end of it, so an answer sent sooner can collide at a repeater.
+func (m modem) busyAfter(flooded bool, relays, hopBytes int) time.Duration {
+	const returnDelay = 500 * time.Millisecond
+	repeaters := time.Duration(relays)
+	switch {
+	case flooded:
+		// Our path return floods out, and the sender's comes back by that path.
+		// A repeater pauses for up to 2.5 airtimes before the first, and 1.5 before the second.
+		air := m.airtime(pathReturnBytes + relays*hopBytes)
+		return linkDelay + ackDelay + returnDelay + 2*air + repeaters*6*air
+	case relays > 0:
+		return linkDelay + ackDelay + (repeaters+1)*m.airtime(ackBytes+relays*hopBytes)
+	}
+	return 0
+}
+
 // cost allows for the longest random pause of a repeater with stock settings.
 func (m modem) cost(textBytes, relays, hopBytes int) radio.Cost {
-	const (
-		headerBytes = 6
-		ackBytes    = 8
-		// A flood is acknowledged by a packet that also carries the path back.
-		pathReturnBytes = 22
-		ackDelay        = 200 * time.Millisecond
-		linkDelay       = 100 * time.Millisecond
-		relaysIfUnknown = 3
-	)
+	const headerBytes, relaysIfUnknown = 6, 3
 	floods := relays < 0
 	if floods {
 		relays = relaysIfUnknown

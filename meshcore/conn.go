@@ -45,6 +45,7 @@ type Conn struct {
 	damage atomic.Uint64
 
 	// The rest belongs to run.
+	device deviceInfo
 	self   selfInfo
 	table  table
 	inbox  inbox

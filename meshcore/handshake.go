@@ -35,7 +35,7 @@ func (c *Conn) shakeHands() error {
 	if err != nil {
 		return err
 	}
-	c.self = parseSelfInfo(frame)
+	c.device, c.self = device, parseSelfInfo(frame)
 	if c.self.key.IsZero() {
 		return errors.New("it reports no public key")
 	}
@@ -63,7 +63,7 @@ func (c *Conn) shakeHands() error {
 		Region:    fmt.Sprintf("%.3f MHz", float64(modem.kHz)/1000),
 		Modem:     modem.String(),
 		DutyCycle: modem.dutyCycle(),
-		Findings:  c.findings(device),
+		Findings:  c.findings(),
 		Cost:      func(textBytes, relays int) radio.Cost { return modem.cost(textBytes, relays, device.hopBytes) },
 	}
 	return c.Err()
@@ -113,7 +113,8 @@ func (c *Conn) setClockIfBehind() error {
 	return err
 }
 
-func (c *Conn) findings(device deviceInfo) (findings []radio.Finding) {
+func (c *Conn) findings() (findings []radio.Finding) {
+	device := c.device
 	warn := func(code, problem, fix string) {
 		findings = append(findings, radio.Finding{Code: code, Severity: radio.Warning, Problem: problem, Fix: fix})
 	}

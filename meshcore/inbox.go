@@ -84,8 +84,12 @@ func (c *Conn) receive(text inboxText) {
 	if !sender.key.IsZero() {
 		message.From = idOf(sender.key)
 		// A routed packet has used up its path, so ours to the sender is the best guide.
-		if message.Signal.Relays == radio.UnknownRelays {
+		flooded := message.Signal.Relays != radio.UnknownRelays
+		if !flooded {
 			message.Signal.Relays = sender.relays
+		}
+		if c.inbox.live {
+			message.Busy = c.self.modem.busyAfter(flooded, message.Signal.Relays, c.device.hopBytes)
 		}
 		c.heard(sender.key, radio.Heard{To: c.info.Self, Kind: "text", Bytes: len(text.text), Signal: message.Signal})
 	}

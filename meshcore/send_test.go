@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -197,6 +198,46 @@ func TestAReceiptShowsThePath(t *testing.T) {
 			packet.Reroute = true
 			if hops := r.expect(packet, radio.Queued, radio.Delivered)[1].Hops; hops != 0 {
 				r.Errorf("an unknown path has %d hops", hops)
+			}
+		})
+	}
+}
+
+func TestAnAnswerThatWaitsOutBusyMeetsNothingOnItsWay(t *testing.T) {
+	for _, path := range []sim.Conditions{{Modem: "NarrowEU"}, {Modem: "NarrowUS", Relays: 1}, {Modem: "LongFast", Relays: 2}} {
+		onMesh(t, sim.Options{Conditions: path}, func(r *rig) {
+			r.connect()
+			var pathCame atomic.Pointer[time.Time]
+			pathCame.Store(new(time.Now()))
+			r.lose(func(f []byte) bool {
+				if f[0] == 0x81 {
+					pathCame.Store(new(time.Now()))
+				}
+				return false
+			})
+			leastSpare := time.Hour
+			for round := range 100 {
+				flooded := round%2 == 0
+				if flooded {
+					r.person.MeshCore().ResetPath(r.mesh.Base.Key)
+				}
+				r.person.Say("What is the weather on the ridge?")
+				var question radio.Message
+				for event := range r.conn.Events() {
+					if question, _ = event.(radio.Message); question.Text != "" {
+						break
+					}
+				}
+				time.Sleep(question.Busy)
+				if spare := time.Since(*pathCame.Load()); flooded {
+					if leastSpare = min(leastSpare, spare); spare > question.Busy {
+						r.Fatalf("%+v: the person's path had not come after %v", path, question.Busy)
+					}
+				}
+				r.expect(r.packet(strings.Repeat("x", 155)), radio.Queued, radio.Delivered)
+			}
+			if roundTrip := r.conn.Info().Cost(1, path.Relays).RoundTrip; leastSpare > roundTrip/2 {
+				r.Errorf("%+v: the wait ended at least %v after the path had come", path, leastSpare)
 			}
 		})
 	}

@@ -95,6 +95,9 @@ func (r *Radio) BreakPath(to radio.Key) {
 	})
 }
 
+// ResetPath forgets the route to a contact, so that the next text to it floods.
+func (r *Radio) ResetPath(to radio.Key) { r.air.Do(func() { r.find(to[:]).hasPath = false }) }
+
 // SetClock sets the radio's clock, backwards too.
 func (r *Radio) SetClock(to time.Time) { r.air.Do(func() { r.setClock(uint32(to.Unix())) }) }
 
