@@ -162,14 +162,18 @@ func fromRadio(frames ...string) (stream []byte) {
 }
 
 // converse shakes hands as old firmware would, goes on with the given answers, and returns the messages that came of it.
-func converse(t *testing.T, answers ...[]byte) (messages []radio.Message) {
+func converse(t *testing.T, answers ...[]byte) []radio.Message {
+	return converseFromTheStart(t, append([][]byte{
+		fromRadio("0d 02"),
+		fromRadio("05 01 16 16" + strings.Repeat("77", 32) + strings.Repeat("00", 12) + "f2440d00 24f40000 08 05 42"),
+		someClock, someClock, someListing, fromRadio("01 01"), someClock,
+	}, answers...)...)
+}
+
+func converseFromTheStart(t *testing.T, answers ...[]byte) (messages []radio.Message) {
 	synctest.Test(t, func(t *testing.T) {
 		ours, theirs := net.Pipe()
-		go handBuiltRadio(theirs, append([][]byte{
-			fromRadio("0d 02"),
-			fromRadio("05 01 16 16" + strings.Repeat("77", 32) + strings.Repeat("00", 12) + "f2440d00 24f40000 08 05 42"),
-			someClock, someClock, someListing, fromRadio("01 01"), someClock,
-		}, answers...))
+		go handBuiltRadio(theirs, answers)
 		conn, err := open(context.Background(), ours)
 		if err != nil {
 			t.Fatal(err)
