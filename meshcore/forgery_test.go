@@ -22,7 +22,8 @@ func pathReturn(from radio.Key, length byte, pathBytes int, text, tail string) f
 	return firmware.Incoming{From: from, Timestamp: 0x6b390000 | uint32(length), Text: shown, Unread: len(path[4:]) + len(tail) - len(shown)}
 }
 
-func TestNoPathReturnIsProvedAsAText(t *testing.T) {
+// pathLengths has the bytes of each path that holds a text's header, by the byte that gives its length.
+func pathLengths() map[byte]int {
 	lengths := map[byte]int{64: 64}
 	for size := 1; size <= 3; size++ {
 		for relays := 1; relays < 64 && relays*size <= 64; relays++ {
@@ -31,6 +32,11 @@ func TestNoPathReturnIsProvedAsAText(t *testing.T) {
 			}
 		}
 	}
+	return lengths
+}
+
+func TestNoPathReturnIsProvedAsAText(t *testing.T) {
+	lengths := pathLengths()
 	for _, when := range []string{"live", "with its log lost", "after a short decoy", "in the backlog"} {
 		onMesh(t, sim.Options{}, func(r *rig) {
 			r.base.Configure(func(s *firmware.Settings) { s.InboxSize = 1000 })
@@ -78,8 +84,11 @@ func TestADoubtedTextCarriesAllThatAProvedOneDoes(t *testing.T) {
 	})
 }
 
-// This is the source of the manual's figures.
+// A text is doubted only if a path return would look the same in all that the
+// radio shows, so no guard could doubt fewer. This is the source of the manual's figures.
 func TestFewTrueTextsAreTakenForForged(t *testing.T) {
+	lengths := pathLengths()
+	blocks := func(text firmware.Incoming) int { return (5 + len(text.Text) + text.Unread + 15) / 16 }
 	for _, logged := range []bool{true, false} {
 		onMesh(t, sim.Options{}, func(r *rig) {
 			r.connect()
@@ -87,9 +96,15 @@ func TestFewTrueTextsAreTakenForForged(t *testing.T) {
 			dropped, longest := 0, 0
 			for size := 1; size <= 64; size++ {
 				for second := range uint32(256) {
-					r.base.Inject(firmware.Incoming{From: r.person.Key, Timestamp: second, Text: strings.Repeat("x", size)})
-					if within[radio.Message](r, time.Millisecond)[0].Proof != radio.Proved {
-						dropped, longest = dropped+1, size
+					text := firmware.Incoming{From: r.person.Key, Timestamp: second, Text: strings.Repeat("x", size)}
+					r.base.Inject(text)
+					if within[radio.Message](r, time.Millisecond)[0].Proof == radio.Proved {
+						continue
+					}
+					dropped, longest = dropped+1, size
+					twin := pathReturn(r.person.Key, byte(second), lengths[byte(second)], text.Text, "\xffabcd")
+					if twin.Text != text.Text || logged && blocks(twin) != blocks(text) {
+						r.Errorf("logged %v: %d bytes at second %d are doubted, and no path return looks so", logged, size, second)
 					}
 				}
 			}
@@ -180,6 +195,22 @@ func TestATextThatRanIntoTheNextFrameIsNotProved(t *testing.T) {
 		r.base.InjectFrame(slices.Concat([]byte{7}, r.person.Key[:6], []byte("\x00\x00\xff\x00\x00\x00remove >\x09\x00\x88 all")))
 		if got := r.oneMessage(); got.Proof != "damaged_line" {
 			r.Errorf("got %+v", got)
+		}
+	})
+}
+
+func TestASimulatedPersonDatesATextAsAPhoneDoes(t *testing.T) {
+	onMesh(t, sim.Options{}, func(r *rig) {
+		r.connect()
+		doubted := 0
+		for range 256 {
+			r.person.Say("What's next?")
+			if within[radio.Message](r, 11*time.Second)[0].Proof == radio.Forgeable {
+				doubted++
+			}
+		}
+		if doubted != 18 {
+			r.Errorf("%d of 256 seconds gave a doubted text, want the 18 whose path fits its two blocks", doubted)
 		}
 	})
 }

@@ -140,6 +140,7 @@ func TestATwinIsFoundWithoutItsPush(t *testing.T) {
 				}
 				r.expectNotSent(r.packet("private"), "cannot tell")
 
+				r.lose(func(f []byte) bool { return pushes(f) && f[0] != 0x88 })
 				r.base.Forget(r.twin().Key)
 				within[radio.Message](r, 2*time.Minute)
 				r.person.Say("it is me")

@@ -172,3 +172,12 @@ func (w *world) answerOf(count int) (text string, parts []string) {
 	}
 	return text, parts
 }
+
+// setPhoneClocks chooses between true timestamps and, for stories on other rules, those that the MeshCore guard never doubts.
+func (w *world) setPhoneClocks(truthful bool) {
+	if w.isMeshCore() {
+		for _, node := range w.mesh.People {
+			node.MeshCore().Configure(func(s *simcore.Settings) { s.NeverForgeable = !truthful })
+		}
+	}
+}

@@ -131,6 +131,7 @@ func play(t *testing.T, driver radio.Driver, story func(*world), options []optio
 		defer w.end()
 		w.ada, w.bob, w.eve = &person{w.mesh.People[0], w}, &person{w.mesh.People[1], w}, &person{w.mesh.People[2], w}
 		w.config.Allowed = []radio.Contact{w.ada.listed()}
+		w.setPhoneClocks(false)
 		for _, then := range later {
 			then()
 		}

@@ -91,6 +91,9 @@ func newSite(t *testing.T, family string, people int, dir string) *site {
 	var allowed []string
 	for _, person := range s.mesh.People {
 		allowed = append(allowed, string(person.ID))
+		if family == "meshcore" {
+			person.MeshCore().Configure(func(s *simcore.Settings) { s.NeverForgeable = true })
+		}
 	}
 	s.settings = map[string]any{"allowed_nodes": allowed, "delivery": "confirmed", "airtime_percent": 10, "chunk_bytes": 64}
 	return s

@@ -57,8 +57,10 @@ func (r *Radio) Say(to radio.Contact, text string) {
 	if contact == nil || len(text) > mostText {
 		return
 	}
-	// No path's length has these two bits, so the text is never, by chance, one that a stranger could forge.
-	r.lastSaid = max(r.lastSaid+1, uint32(r.air.Now().Unix())) | 0xc0
+	r.lastSaid = max(r.lastSaid+1, uint32(r.air.Now().Unix()))
+	if r.settings.NeverForgeable {
+		r.lastSaid |= 0xc0 // no path's length has these two bits
+	}
 	timestamp := r.lastSaid
 	var tries []*awaited
 	var try func()

@@ -17,6 +17,9 @@ type Settings struct {
 	EvictOldest bool
 	// QueueFull refuses every packet for lack of a buffer.
 	QueueFull bool
+	// NeverForgeable has Say pick timestamps that no forged text can have. A phone
+	// does not, so it is only for a test that counts on every text being taken.
+	NeverForgeable bool
 	// LateAcks delays the acknowledgements that this radio sends.
 	LateAcks time.Duration
 	// WriteSize cuts the output into writes of that many bytes, a millisecond apart, which splits and merges frames.
