@@ -124,7 +124,7 @@ func TestOurOwnTextsAreNeverTakenForForged(t *testing.T) {
 		r.openOn(r.person.Connect())
 		within[radio.Message](r, time.Second)
 		for ticket := range uint64(256) {
-			if err := sender.Send(r.Context(), radio.Packet{First: ticket, To: r.person.Contact, Text: "twelve bytes"}); err != nil {
+			if err := sender.Send(r.Context(), radio.Packet{First: ticket, Since: time.Now(), To: r.person.Contact, Text: "twelve bytes"}); err != nil {
 				r.Fatal(err)
 			}
 			if got := within[radio.Message](r, time.Second); len(got) != 1 || got[0].Proof != radio.Proved {

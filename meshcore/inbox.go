@@ -77,9 +77,7 @@ func (c *Conn) receive(text inboxText) {
 	message.ID, message.Proof = messageID(sender.key, text.timestamp, text.text), proof
 	if proof == radio.Proved || proof == radio.Forgeable || proof == radio.Damaged {
 		message.Key = sender.key
-	}
-	if proof == radio.Proved {
-		c.outbox.follow(text.timestamp)
+		c.outbox.usedIDs.put(message.ID, struct{}{})
 	}
 	if !sender.key.IsZero() {
 		message.From = idOf(sender.key)

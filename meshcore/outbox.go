@@ -1,6 +1,7 @@
 package meshcore
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -12,9 +13,10 @@ const remembered = 4096
 
 // outbox is what this session has sent.
 type outbox struct {
-	lastTimestamp uint32
-	stamps        recent[textKey, stamp]
-	tries         recent[uint32, try]
+	stamps recent[textKey, stamp]
+	// usedIDs are those of texts in both directions. Another text under one would look like a copy or a reflection.
+	usedIDs recent[uint64, struct{}]
+	tries   recent[uint32, try]
 	// returnHops is of the last path return logged since a text was sent. A flood's acknowledgement comes inside one.
 	returnHops int
 }
@@ -37,24 +39,18 @@ type try struct {
 	timeout *time.Timer
 }
 
-// nextStamp keeps a text's timestamp, by which the reader knows a retry, and
-// never repeats an attempt under it, since the mesh drops a packet that it has seen.
-func (o *outbox) nextStamp(key textKey, text string) stamp {
+// nextStamp gives every try of a text one timestamp, on any connection, so that
+// an app shows it once. No attempt is repeated: the mesh drops a packet that it has seen.
+func (o *outbox) nextStamp(key textKey, to radio.Key, packet radio.Packet) stamp {
 	if last, found := o.stamps.get(key); found && last.attempt < math.MaxUint8 {
 		return stamp{last.timestamp, last.attempt + 1}
 	}
-	o.lastTimestamp = max(o.lastTimestamp+1, uint32(time.Now().Unix()))
-	for couldBePathReturn(o.lastTimestamp, text, cipherBytes(len(text))) { // which a reader like this one would drop
-		o.lastTimestamp++
-	}
-	return stamp{timestamp: o.lastTimestamp}
-}
-
-// follow dates our next text after a message whose sender's clock is about right. An
-// answer in the same words and second would look, to both ends, like a reflection.
-func (o *outbox) follow(timestamp uint32) {
-	if int64(timestamp) <= time.Now().Add(time.Minute).Unix() {
-		o.lastTimestamp = max(o.lastTimestamp, timestamp)
+	for timestamp := uint32(cmp.Or(packet.Since, time.Now()).Unix()); ; timestamp++ {
+		_, used := o.usedIDs.get(messageID(to, timestamp, packet.Text))
+		// A reader like this one would doubt a text in the form of a path return.
+		if !used && !couldBePathReturn(timestamp, packet.Text, cipherBytes(len(packet.Text))) {
+			return stamp{timestamp, byte(packet.Attempt)}
+		}
 	}
 }
 

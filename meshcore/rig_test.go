@@ -103,7 +103,7 @@ func (r *rig) oneMessage() radio.Message {
 
 func (r *rig) packet(text string) radio.Packet {
 	r.ticket++
-	return radio.Packet{Ticket: r.ticket, First: r.ticket, To: r.person.Contact, Text: text, WantAck: true}
+	return radio.Packet{Ticket: r.ticket, First: r.ticket, Since: time.Now(), To: r.person.Contact, Text: text, WantAck: true}
 }
 
 func (r *rig) retry(packet radio.Packet) radio.Packet {

@@ -80,7 +80,7 @@ func (c *Conn) transmit(key radio.Key, packet radio.Packet) error {
 		return nil
 	}
 	text := textKey{packet.First, messageID(key, 0, packet.Text)}
-	stamp := c.outbox.nextStamp(text, packet.Text)
+	stamp := c.outbox.nextStamp(text, key, packet)
 	frame, err := c.ask(sendText(prefixOf(key), stamp.timestamp, stamp.attempt, packet.Text), ansSent)
 	switch refused, _ := errors.AsType[refusal](err); {
 	case refused == errNotFound:
@@ -93,6 +93,7 @@ func (c *Conn) transmit(key radio.Key, packet radio.Packet) error {
 	}
 	c.outbox.stamps.put(text, stamp)
 	echo := messageID(key, stamp.timestamp, packet.Text)
+	c.outbox.usedIDs.put(echo, struct{}{})
 
 	flooded, code, wait := parseSent(frame)
 	c.emit(radio.Receipt{Ticket: packet.Ticket, Outcome: radio.Queued, Wait: wait, Echo: echo})

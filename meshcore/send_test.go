@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -47,6 +49,26 @@ func TestEveryRetryArrivesUnderOneTimestamp(t *testing.T) {
 			if !bytes.Equal(send[3:], sends[0][3:]) {
 				r.Errorf("try %d differs in more than its attempt", i)
 			}
+		}
+	})
+}
+
+func TestARetryOnANewConnectionIsCarriedAndShownOnce(t *testing.T) {
+	onMesh(t, sim.Options{}, func(r *rig) {
+		r.person.SetLoss(1)
+		// Each round starts at another second, and for some a short text has to take a later timestamp.
+		var want []string
+		for round := range 64 {
+			r.connect()
+			want = append(want, fmt.Sprint("short answer ", round))
+			packet := r.packet(want[round])
+			r.expect(packet, radio.Queued, radio.Unanswered)
+			r.connect()
+			r.expect(r.retry(packet), radio.Queued, radio.Unanswered)
+			time.Sleep(time.Second)
+		}
+		if copies, shown := len(unread(r.person)), r.person.MeshCore().Chat(); copies != 2*len(want) || !slices.Equal(shown, want) {
+			r.Errorf("%d copies arrived, and the app shows %q", copies, shown)
 		}
 	})
 }

@@ -104,6 +104,24 @@ func (r *Radio) ResetPath(to radio.Key) { r.air.Do(func() { r.find(to[:]).hasPat
 // SetClock sets the radio's clock, backwards too.
 func (r *Radio) SetClock(to time.Time) { r.air.Do(func() { r.setClock(uint32(to.Unix())) }) }
 
+// Chat is the direct messages that wait in the inbox, as an app shows them: a
+// copy with the same sender, timestamp and text only once.
+func (r *Radio) Chat() (texts []string) {
+	r.air.Do(func() {
+		shown := map[string]bool{}
+		for _, frame := range r.inbox {
+			body, isText := map[byte][]byte{7: frame[1:], 16: frame[min(4, len(frame)):]}[frame[0]]
+			if !isText {
+				continue
+			}
+			if id := string(body[:6]) + string(body[8:]); !shown[id] {
+				shown[id], texts = true, append(texts, string(body[12:]))
+			}
+		}
+	})
+	return texts
+}
+
 // Contacts is a copy of the table.
 func (r *Radio) Contacts() (contacts []Contact) {
 	r.air.Do(func() {
