@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"radio-dm-gateway/meshtastic/wire"
 	"radio-dm-gateway/radio"
@@ -132,7 +131,7 @@ func (t nodeTable) snapshot() []radio.Node {
 		nodes = append(nodes, radio.Node{
 			Contact:   radio.Contact{ID: nodeID(number), Key: n.key},
 			Signal:    n.signal,
-			Name:      printable(n.longName),
+			Name:      radio.Printable(n.longName),
 			LastHeard: n.lastHeard,
 			Battery:   int(min(n.battery, 101)),
 			Position:  n.position,
@@ -145,16 +144,6 @@ func (t nodeTable) snapshot() []radio.Node {
 // clip returns the valid UTF-8 in name's first limit bytes.
 func clip(name []byte, limit int) string {
 	return strings.ToValidUTF8(string(name[:min(len(name), limit)]), "")
-}
-
-// printable drops what would steer a terminal or reorder a line.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			return -1
-		}
-		return r
-	}, text)
 }
 
 // finite turns what JSON cannot hold into zero.

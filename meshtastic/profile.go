@@ -59,7 +59,7 @@ func (p *profile) learn(frame *wire.FromRadio) {
 	case *wire.FromRadio_Identity:
 		*p = profile{number: body.Identity.GetNumber()}
 	case *wire.FromRadio_Metadata:
-		p.firmwareName = printable(string(body.Metadata.GetFirmware()))
+		p.firmwareName = radio.Printable(string(body.Metadata.GetFirmware()))
 		p.firmware = parseVersion(p.firmwareName)
 	case *wire.FromRadio_Node:
 		// The list may repeat our own entry, with an older time.
@@ -126,7 +126,7 @@ func (p *profile) info(m modem) radio.Info {
 	return radio.Info{
 		Self:      nodeID(p.number),
 		Key:       p.key,
-		Name:      printable(string(p.user.GetLongName())),
+		Name:      radio.Printable(string(p.user.GetLongName())),
 		Family:    family,
 		Firmware:  p.firmwareName,
 		Region:    region.name,

@@ -93,8 +93,8 @@ func (c *Client) EndTurn(ctx context.Context, params EndTurn) error {
 }
 
 // Status reports the link, the budget, the queues and the drops.
-func (c *Client) Status(ctx context.Context) (Status, error) {
-	return Call[Status](ctx, c.conn, MethodStatus, Empty{})
+func (c *Client) Status(ctx context.Context) (StatusResult, error) {
+	return Call[StatusResult](ctx, c.conn, MethodStatus, Empty{})
 }
 
 // Disconnect releases the radio and the data folder. Connect may follow.

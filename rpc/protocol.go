@@ -133,16 +133,16 @@ type EndTurn struct {
 	Failed bool   `json:"failed"`
 }
 
-// Status is the result of status.
-type Status struct {
+// StatusResult is the result of status.
+type StatusResult struct {
 	Up bool `json:"up"`
 	// JSON is the whole result: the radio, budget, queues and drops too.
 	JSON json.RawMessage `json:"-"`
 }
 
 // UnmarshalJSON reads Up and keeps the rest as it came.
-func (s *Status) UnmarshalJSON(data []byte) error {
-	type fields Status
+func (s *StatusResult) UnmarshalJSON(data []byte) error {
+	type fields StatusResult
 	s.JSON = slices.Clone(data)
 	return json.Unmarshal(data, (*fields)(s))
 }

@@ -16,6 +16,7 @@ import (
 	"radio-dm-gateway/internal/gateway/settings"
 	"radio-dm-gateway/internal/hostconfig/install"
 	"radio-dm-gateway/internal/owner"
+	"radio-dm-gateway/radio"
 )
 
 // folderFlag is embedded in each command that is run by hand.
@@ -68,7 +69,7 @@ func (p place) plainly(err error) error {
 	case errors.Is(err, context.Canceled):
 		return errors.New("interrupted")
 	}
-	return errors.New(p.console().Spell(owner.Printable(strings.ReplaceAll(err.Error(), "\n", "; "))))
+	return errors.New(p.console().Spell(radio.Printable(strings.ReplaceAll(err.Error(), "\n", "; "))))
 }
 
 // ownSystem is for a gateway that a command runs itself. The command says what the log would.

@@ -51,7 +51,7 @@ func (c *mcpCommand) Run(ctx context.Context) error {
 	return nil
 }
 
-func (c *mcpCommand) startGateway(ctx context.Context, dir string, log *slog.Logger) (*gateway.Gateway, error) {
+func (c *mcpCommand) startGateway(ctx context.Context, dir string, log *slog.Logger) (*gateway.Instance, error) {
 	system := ownSystem()
 	system.Getenv, system.Log = settings.Getenv, log
 	read, err := system.ReadSettings(map[string]any{"url": c.URL})

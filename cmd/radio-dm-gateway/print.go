@@ -11,7 +11,7 @@ import (
 	"unicode"
 	"unicode/utf16"
 
-	"radio-dm-gateway/internal/owner"
+	"radio-dm-gateway/radio"
 )
 
 // printTable aligns the tab-separated rows that fill writes. The buffer saves a system call for each cell.
@@ -46,4 +46,4 @@ func escapeControls(encoded string) string {
 }
 
 // cell keeps text from the air inside its cell of a table, and out of the terminal's controls.
-func cell(text string) string { return cmp.Or(owner.Printable(text), "-") }
+func cell(text string) string { return cmp.Or(radio.Printable(text), "-") }

@@ -104,7 +104,7 @@ Each text that a radio is given appears below. Ctrl-C stops the mesh.`, preset.A
 	for {
 		select {
 		case text := <-sent:
-			parent.print(simEvent{Event: "sent", Text: &text}, "%s > %s: %s", text.From, text.To, chat.Printable(text.Text))
+			parent.print(simEvent{Event: "sent", Text: &text}, "%s > %s: %s", text.From, text.To, chat.Indent(text.Text))
 		case <-ctx.Done():
 			return nil
 		}
@@ -159,7 +159,7 @@ func (c *simChatCommand) Run(ctx context.Context, parent *simCommand) error {
 	person := chat.Chat{
 		Radio: endpoint, Dial: link.Dial, Peer: peer,
 		Received: func(from radio.NodeID, text string) {
-			parent.print(simEvent{Event: "received", Text: &sim.Text{From: from, Text: text}}, "%s: %s", from, chat.Printable(text))
+			parent.print(simEvent{Event: "received", Text: &sim.Text{From: from, Text: text}}, "%s: %s", from, chat.Indent(text))
 		},
 		Note: func(sentence string) { fmt.Fprintln(os.Stderr, sentence) },
 	}

@@ -57,9 +57,9 @@ type Options struct {
 	Traits adapter.Traits
 }
 
-// Gateway is a running gateway.
-type Gateway struct {
-	control.Gateway
+// Instance is a running gateway.
+type Instance struct {
+	control.Service
 	// Tools is set by Start.
 	Tools tools.Box
 
@@ -69,7 +69,7 @@ type Gateway struct {
 }
 
 // Start takes the folder and opens the radio, within ctx. The gateway then runs until Close.
-func Start(ctx context.Context, options Options) (*Gateway, error) {
+func Start(ctx context.Context, options Options) (*Instance, error) {
 	g, err := open(options)
 	if err != nil {
 		return nil, err
@@ -81,7 +81,7 @@ func Start(ctx context.Context, options Options) (*Gateway, error) {
 		g.Close()
 		return nil, linkError{err}
 	}
-	g.Tools = tools.Box{Gateway: g.Gateway, Overheard: heard, Settings: options.Settings}
+	g.Tools = tools.Box{Gateway: g.Service, Overheard: heard, Settings: options.Settings}
 	if options.Listen != nil {
 		g.openSocket(options.System)
 	}
@@ -89,11 +89,11 @@ func Start(ctx context.Context, options Options) (*Gateway, error) {
 }
 
 // Offline takes the folder for a command run by hand. It has no Link, host or socket.
-func Offline(command, dataDir string, settings settings.Settings, log *slog.Logger) (*Gateway, error) {
+func Offline(command, dataDir string, settings settings.Settings, log *slog.Logger) (*Instance, error) {
 	return open(Options{System: System{Log: log}, Command: command, DataDir: dataDir, Settings: settings})
 }
 
-func open(options Options) (*Gateway, error) {
+func open(options Options) (*Instance, error) {
 	folder, err := plugindata.Open(options.DataDir, "radio-dm-gateway "+options.Command, options.Log)
 	if err != nil {
 		return nil, err
@@ -105,7 +105,7 @@ func open(options Options) (*Gateway, error) {
 	}
 	nobody.rules = rules
 	process := control.Process{Command: options.Command, Version: options.Version, Settings: options.Settings.Summary()}
-	return &Gateway{Gateway: control.Gateway{Rules: rules, Process: process}, folder: folder, stopSocket: func() {}}, nil
+	return &Instance{Service: control.Service{Rules: rules, Process: process}, folder: folder, stopSocket: func() {}}, nil
 }
 
 type linkError struct{ error }
@@ -119,7 +119,7 @@ func Retryable(err error) bool {
 	return held || noRadio && !errors.Is(err, link.ErrUnsafe)
 }
 
-func (g *Gateway) openSocket(system System) {
+func (g *Instance) openSocket(system System) {
 	listener, err := system.Listen(g.folder.Dir())
 	if err != nil {
 		system.Log.Warn("there is no control socket, so commands run by hand cannot reach this gateway", "error", err)
@@ -133,7 +133,7 @@ func (g *Gateway) openSocket(system System) {
 }
 
 // Close releases the radio first, so that nothing more is sent, and the folder last.
-func (g *Gateway) Close() {
+func (g *Instance) Close() {
 	g.stopSocket()
 	if g.Link != nil {
 		g.Link.Close()

@@ -8,7 +8,6 @@ import (
 	"io"
 	"strings"
 	"time"
-	"unicode"
 
 	"radio-dm-gateway/internal/gateway/control"
 	"radio-dm-gateway/radio"
@@ -25,7 +24,7 @@ type Console struct {
 func (c Console) Say(format string, args ...any) {
 	for i, arg := range args {
 		if _, isNumber := arg.(int); !isNumber {
-			args[i] = Printable(fmt.Sprint(arg))
+			args[i] = radio.Printable(fmt.Sprint(arg))
 		}
 	}
 	fmt.Fprintln(c.Out, c.Spell(fmt.Sprintf(format, args...)))
@@ -44,16 +43,6 @@ func (c Console) Findings(findings []radio.Finding) {
 	for _, finding := range findings {
 		c.Say("\n%s (%s): %s\n  Fix: %s", strings.ToUpper(string(finding.Severity)), finding.Code, finding.Problem, finding.Fix)
 	}
-}
-
-// Printable keeps text from the air on its line, and out of the terminal's controls.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsGraphic(r) {
-			return r
-		}
-		return unicode.ReplacementChar
-	}, text)
 }
 
 // Describe is a radio in one line. Its name comes last, as anyone may have written it.

@@ -32,7 +32,7 @@ type Session struct {
 	// Since is when the session began.
 	Since time.Time
 	// own is nil where the gateway is another process's.
-	own     *gateway.Gateway
+	own     *gateway.Instance
 	ownSide *rpc.Conn
 }
 
@@ -68,7 +68,7 @@ func Borrow(ctx context.Context, system gateway.System, command, dir string, rea
 	return session, nil
 }
 
-func attach(own *gateway.Gateway, since time.Time, log *slog.Logger) *Session {
+func attach(own *gateway.Instance, since time.Time, log *slog.Logger) *Session {
 	near, far := net.Pipe()
 	return &Session{conn: rpc.Open(near, nil, log), Since: since, own: own, ownSide: rpc.Open(far, own.Methods(), log)}
 }

@@ -7,17 +7,17 @@ import (
 	"radio-dm-gateway/radio"
 )
 
-// Status is the gateway and its link at one moment.
-type Status struct {
+// Snapshot is the gateway and its link at one moment.
+type Snapshot struct {
 	adapter.Status
 	Link link.State `json:"link"`
 }
 
 // Status waits for neither the radio, the host nor the disk.
-func (g Gateway) Status() Status {
-	status := Status{Status: g.Rules.Status()}
-	if g.Link != nil {
-		status.Link = g.Link.State()
+func (s Service) Status() Snapshot {
+	status := Snapshot{Status: s.Rules.Status()}
+	if s.Link != nil {
+		status.Link = s.Link.State()
 	}
 	return status
 }
@@ -32,14 +32,14 @@ type Process struct {
 
 // Inspection is all that the commands and the page read, in one call.
 type Inspection struct {
-	Status
+	Snapshot
 	Process Process `json:"process"`
-	// Known are the radio's own entries for the nodes and strangers of Status. Anyone in range can write their names.
+	// Known are the radio's own entries for the nodes and strangers of Snapshot. Anyone in range can write their names.
 	Known map[radio.NodeID]radio.Node `json:"known_to_radio"`
 }
 
-func (g Gateway) inspect() Inspection {
-	found := Inspection{Status: g.Status(), Process: g.Process, Known: map[radio.NodeID]radio.Node{}}
+func (s Service) inspect() Inspection {
+	found := Inspection{Snapshot: s.Status(), Process: s.Process, Known: map[radio.NodeID]radio.Node{}}
 	named := map[radio.NodeID]bool{}
 	for _, node := range found.Nodes {
 		named[node.ID] = true
@@ -47,7 +47,7 @@ func (g Gateway) inspect() Inspection {
 	for _, stranger := range found.Strangers {
 		named[stranger.ID] = true
 	}
-	for _, node := range g.Rules.RadioNodes() {
+	for _, node := range s.Rules.RadioNodes() {
 		if named[node.ID] {
 			found.Known[node.ID] = node
 		}

@@ -11,8 +11,8 @@ import (
 	"radio-dm-gateway/rpc"
 )
 
-// Gateway is what the methods act on.
-type Gateway struct {
+// Service is what the methods act on.
+type Service struct {
 	Rules *adapter.Gateway
 	// Link is nil where a command has opened the folder by itself.
 	Link    *link.Link
@@ -41,7 +41,7 @@ type Advert struct {
 	Position *radio.Position `json:"position,omitempty"`
 }
 
-// The socket's methods. Each is also an entry of Gateway.Methods.
+// The socket's methods. Each is also an entry of Service.Methods.
 const (
 	Inspect       Method[rpc.Empty, Inspection]   = "inspect"
 	Trust         Method[NodeText, radio.Contact] = "trust"
@@ -54,28 +54,28 @@ const (
 )
 
 // Methods are for the owner alone: some of them admit a node.
-func (g Gateway) Methods() rpc.Methods {
+func (s Service) Methods() rpc.Methods {
 	all := rpc.Methods{}
-	Inspect.add(all, func(rpc.Empty) (Inspection, error) { return g.inspect(), nil })
-	Trust.add(all, func(p NodeText) (radio.Contact, error) { return g.Rules.Trust(p.Node) })
-	Forget.add(all, func(p NodeText) (radio.NodeID, error) { return g.Rules.Forget(p.Node) })
+	Inspect.add(all, func(rpc.Empty) (Inspection, error) { return s.inspect(), nil })
+	Trust.add(all, func(p NodeText) (radio.Contact, error) { return s.Rules.Trust(p.Node) })
+	Forget.add(all, func(p NodeText) (radio.NodeID, error) { return s.Rules.Forget(p.Node) })
 	Pair.add(all, func(rpc.Empty) (PairingCode, error) {
-		code, until, err := g.Rules.Pair()
+		code, until, err := s.Rules.Pair()
 		return PairingCode{code, until}, err
 	})
 	CancelPairing.add(all, func(rpc.Empty) (rpc.Empty, error) {
-		g.Rules.CancelPairing()
+		s.Rules.CancelPairing()
 		return rpc.Empty{}, nil
 	})
 	Pause.add(all, func(p PauseFor) (link.State, error) {
-		if g.Link == nil {
+		if s.Link == nil {
 			return link.State{}, errors.New("no gateway has the radio")
 		}
-		g.Link.Pause(p.Duration)
-		return g.Link.State(), nil
+		s.Link.Pause(p.Duration)
+		return s.Link.State(), nil
 	})
 	all[string(Advertise)] = rpc.Slow(func(ctx context.Context, advert Advert) (string, error) {
-		return g.Rules.Advertise(ctx, advert.Flood, advert.Position)
+		return s.Rules.Advertise(ctx, advert.Flood, advert.Position)
 	})
 	return all
 }

@@ -12,7 +12,7 @@ type session struct {
 	end context.CancelCauseFunc
 	// started is closed once gateway or err is set.
 	started chan struct{}
-	gateway *gateway.Gateway
+	gateway *gateway.Instance
 	err     error
 	// released is closed once this and all earlier sessions have let go of the radio and the folder.
 	released chan struct{}
@@ -48,7 +48,7 @@ func (s *session) run(previous *session, options gateway.Options) {
 }
 
 // running is nil until the gateway has started, and from the moment that the session is ended.
-func (s *session) running() *gateway.Gateway {
+func (s *session) running() *gateway.Instance {
 	select {
 	case <-s.started:
 		if s.ctx.Err() == nil {

@@ -58,7 +58,7 @@ func (s *server) callOffline(call rpc.ToolCall) (rpc.ToolResult, error) {
 		return rpc.ToolResult{}, err
 	}
 	defer offline.Close()
-	result := tools.Box{Gateway: offline.Gateway, Settings: read}.Call(call)
+	result := tools.Box{Gateway: offline.Service, Settings: read}.Call(call)
 	// A running gateway would still hold it in memory. This one is about to end.
 	if faults := offline.Rules.Faults(); !result.IsError && len(faults) > 0 && faults[0].Severity == radio.Fault {
 		return rpc.ToolResult{}, errors.New(faults[0].Problem)

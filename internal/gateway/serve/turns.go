@@ -27,7 +27,7 @@ func (s *server) status(context.Context, rpc.Empty) (any, error) {
 	if running := s.session.Load().running(); running != nil {
 		return running.Status(), nil
 	}
-	return rpc.Status{}, nil
+	return rpc.StatusResult{}, nil
 }
 
 func (s *server) send(_ context.Context, params rpc.Send) (func() (rpc.Queued, error), error) {

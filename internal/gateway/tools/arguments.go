@@ -95,8 +95,8 @@ func (a arguments) recent(at time.Time) bool {
 
 // finder applies search.
 func (a arguments) finder() func(text string) bool {
-	wanted := strings.ToLower(printable(a.texts["search"]))
+	wanted := strings.ToLower(oneLine(a.texts["search"]))
 	return func(text string) bool {
-		return wanted == "" || strings.Contains(strings.ToLower(printable(text)), wanted)
+		return wanted == "" || strings.Contains(strings.ToLower(oneLine(text)), wanted)
 	}
 }

@@ -91,7 +91,7 @@ func (b Box) nodes(given arguments) (any, error) {
 	})
 	page := pageOf(nodes, given, func(n radio.Node) nodeRow {
 		row := nodeRow{
-			Node: n.ID, Name: printableName(n.Name), LastHeard: momentOf(n.LastHeard), signal: signalOf(n.Signal), Position: n.Position,
+			Node: n.ID, Name: shortName(n.Name), LastHeard: momentOf(n.LastHeard), signal: signalOf(n.Signal), Position: n.Position,
 			Allowed: slices.ContainsFunc(status.Nodes, func(own adapter.NodeStatus) bool { return own.ID == n.ID && own.Allowed }),
 		}
 		if row.OnMains = n.Battery > 100; !row.OnMains {
@@ -158,7 +158,7 @@ func (b Box) digest(given arguments) (any, error) {
 		names[node.ID] = node.Name
 	}
 	page := pageOf(texts, given, func(t overheard.Text) textRow {
-		return textRow{momentOf(t.At), t.Delayed, t.Channel, t.From, printableName(names[t.From]), printable(t.Text)}
+		return textRow{momentOf(t.At), t.Delayed, t.Channel, t.From, shortName(names[t.From]), oneLine(t.Text)}
 	})
 	page.Warning, page.ListeningSince = untrustedWarning, b.Overheard.Since.Truncate(time.Second)
 	return page, nil

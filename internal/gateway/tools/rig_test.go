@@ -26,7 +26,7 @@ const stranger = 0x0badcafe
 // and the first is in notify_nodes.
 type rig struct {
 	*testing.T
-	*gateway.Gateway
+	*gateway.Instance
 	mesh    *sim.Mesh
 	owner   *sim.Node
 	dir     string
@@ -71,7 +71,7 @@ func withRig(t *testing.T, options sim.Options, extra map[string]any, test func(
 		}
 		settings, err := system.ReadSettings(block)
 		if err == nil {
-			r.Gateway, err = gateway.Start(t.Context(), gateway.Options{System: system, DataDir: r.dir, Settings: settings, Host: host{turns: r.turns}})
+			r.Instance, err = gateway.Start(t.Context(), gateway.Options{System: system, DataDir: r.dir, Settings: settings, Host: host{turns: r.turns}})
 		}
 		if err != nil {
 			t.Fatal(err)

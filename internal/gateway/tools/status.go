@@ -52,7 +52,7 @@ func (b Box) status(arguments) (any, error) {
 	info, hour := status.Radio, status.Budget
 	r := report{
 		Up: status.Up, PausedUntil: status.Link.PausedUntil.Truncate(time.Second), Delivery: status.Delivery,
-		Radio: radioReport{info.Self, printableName(info.Name), info.Family, printableName(info.Firmware), info.Region, info.Modem, info.DutyCycle},
+		Radio: radioReport{info.Self, shortName(info.Name), info.Family, shortName(info.Firmware), info.Region, info.Modem, info.DutyCycle},
 		Hour:  hourReport{hour.PacketsUsed, hour.PacketLimit, tenths(hour.AirUsed), tenths(hour.AirLimit)},
 		Nodes: []ownNode{}, Digest: append([]int{}, b.Settings.DigestChannels...), Drops: status.Drops, Faults: []string{},
 	}
@@ -62,7 +62,7 @@ func (b Box) status(arguments) (any, error) {
 		}
 	}
 	for _, fault := range status.Faults {
-		r.Faults = append(r.Faults, printable(fault.Problem))
+		r.Faults = append(r.Faults, oneLine(fault.Problem))
 	}
 	return r, nil
 }

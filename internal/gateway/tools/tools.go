@@ -19,7 +19,7 @@ const radioPlatform = "radio-dm-gateway"
 
 // Box runs the tools on one gateway.
 type Box struct {
-	Gateway   control.Gateway
+	Gateway   control.Service
 	Overheard *overheard.Log
 	Settings  settings.Settings
 }
@@ -40,7 +40,7 @@ func (b Box) Call(call rpc.ToolCall) rpc.ToolResult {
 
 // Failure is the result of a call that did nothing.
 func Failure(err error) rpc.ToolResult {
-	text, _ := json.Marshal(map[string]string{"error": printable(err.Error())})
+	text, _ := json.Marshal(map[string]string{"error": oneLine(err.Error())})
 	return rpc.ToolResult{Text: string(text), IsError: true}
 }
 

@@ -3,6 +3,8 @@ package tools
 import (
 	"strings"
 	"unicode"
+
+	"radio-dm-gateway/radio"
 )
 
 // untrustedWarning stands before the first field that it speaks of. A stranger's
@@ -13,23 +15,19 @@ const untrustedWarning = "Fields named untrusted_* were written by anyone in rad
 // longestName, in characters, is more than either family's own apps allow.
 const longestName = 48
 
-// printable makes text one line that a person would read as a model does. Tag
-// characters and variation selectors go too, since they can hide a whole sentence.
-func printable(text string) string {
-	return strings.Join(strings.Fields(strings.Map(func(r rune) rune {
-		switch {
-		case unicode.IsSpace(r):
-			return ' '
-		case unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point):
+// oneLine is text that a person would read as a model does. Tag characters and
+// variation selectors go, since they can hide a whole sentence.
+func oneLine(text string) string {
+	visible := strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
 			return -1
-		case !unicode.IsGraphic(r):
-			return unicode.ReplacementChar
 		}
 		return r
-	}, text)), " ")
+	}, text)
+	return radio.Printable(strings.Join(strings.Fields(visible), " "))
 }
 
-func printableName(name string) string {
-	letters := []rune(printable(name))
+func shortName(name string) string {
+	letters := []rune(oneLine(name))
 	return string(letters[:min(len(letters), longestName)])
 }

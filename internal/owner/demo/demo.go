@@ -184,5 +184,5 @@ func (d *demo) converse(ctx context.Context, gatewayGone <-chan struct{}) error 
 }
 
 func (d *demo) note(format string, args ...any) {
-	d.console.note(fmt.Sprintf("%6.1f s  %s", time.Since(d.start).Seconds(), chat.Printable(fmt.Sprintf(format, args...))))
+	d.console.note(fmt.Sprintf("%6.1f s  %s", time.Since(d.start).Seconds(), chat.Indent(fmt.Sprintf(format, args...))))
 }

@@ -45,7 +45,7 @@ func (d *demo) say(text string) {
 	d.start = time.Now()
 	d.exchange = exchange{saidAt: d.start}
 	d.expectWithin(0)
-	d.console.said(chat.Printable(text))
+	d.console.said(chat.Indent(text))
 	d.mesh.People[0].Say(text)
 }
 
@@ -138,7 +138,7 @@ func (d *demo) received(text sim.Text) {
 	}
 	e.answered = true
 	e.inFlight = slices.DeleteFunc(e.inFlight, func(sent string) bool { return sent == text.Text })
-	d.console.answer(chat.Printable(text.Text))
+	d.console.answer(chat.Indent(text.Text))
 }
 
 func (d *demo) turnBegan(rpc.Message) {

@@ -219,16 +219,16 @@ func TestEachFindingWithNoGateway(t *testing.T) {
 }
 
 // running are the findings about a gateway that was sound when it started.
-var running = map[string]func(*rig, *gateway.Gateway){
-	"warning restart-needed":     func(r *rig, _ *gateway.Gateway) { r.Configure("confirmed", "timed") },
-	"warning settings-elsewhere": func(r *rig, _ *gateway.Gateway) { r.Put("config.yaml", "") },
-	"warning binary-differs":     func(r *rig, _ *gateway.Gateway) { r.System.Version = "2.0.0" },
-	"warning paused":             func(_ *rig, g *gateway.Gateway) { g.Link.Pause(time.Hour) },
-	"warning no-agent": func(r *rig, g *gateway.Gateway) {
+var running = map[string]func(*rig, *gateway.Instance){
+	"warning restart-needed":     func(r *rig, _ *gateway.Instance) { r.Configure("confirmed", "timed") },
+	"warning settings-elsewhere": func(r *rig, _ *gateway.Instance) { r.Put("config.yaml", "") },
+	"warning binary-differs":     func(r *rig, _ *gateway.Instance) { r.System.Version = "2.0.0" },
+	"warning paused":             func(_ *rig, g *gateway.Instance) { g.Link.Pause(time.Hour) },
+	"warning no-agent": func(r *rig, g *gateway.Instance) {
 		g.Close()
 		r.Serve("pair")
 	},
-	"fault gateway-stuck": func(r *rig, g *gateway.Gateway) {
+	"fault gateway-stuck": func(r *rig, g *gateway.Instance) {
 		g.Close()
 		listener, err := control.Listen(r.Home.DataDir())
 		r.Must(err)
@@ -239,17 +239,17 @@ var running = map[string]func(*rig, *gateway.Gateway){
 			}
 		}()
 	},
-	"fault disk": func(r *rig, g *gateway.Gateway) {
+	"fault disk": func(r *rig, g *gateway.Instance) {
 		r.Put("plugin-data/radio-dm-gateway/seen", "a file where a folder belongs")
 		r.Person.Say("hello")
 		r.Until("the failed write", func() bool { return len(g.Status().Faults) > 0 })
 	},
-	"fault link-down": func(r *rig, g *gateway.Gateway) {
+	"fault link-down": func(r *rig, g *gateway.Instance) {
 		r.Mesh.Base.Meshtastic().Configure(func(s *sim.MeshtasticSettings) { s.Ham = true })
 		r.Mesh.Base.DropClient()
 		r.Until("the link to fail", func() bool { return !g.Status().Up })
 	},
-	"fault second-client": func(r *rig, g *gateway.Gateway) {
+	"fault second-client": func(r *rig, g *gateway.Instance) {
 		r.Until("the rival to be noticed", func() bool {
 			if g.Status().Up {
 				_ = r.Mesh.Base.Connect().Close()
@@ -257,7 +257,7 @@ var running = map[string]func(*rig, *gateway.Gateway){
 			return g.Status().Link.Competing
 		})
 	},
-	"warning key-changed": func(r *rig, g *gateway.Gateway) {
+	"warning key-changed": func(r *rig, g *gateway.Instance) {
 		r.Person.Meshtastic().Rekey()
 		r.Person.Meshtastic().Announce()
 		r.Until("the new key", func() bool { return !g.Status().Nodes[0].OfferedKey.IsZero() })

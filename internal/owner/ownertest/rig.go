@@ -118,7 +118,7 @@ func (r *Rig) Settings() settings.Settings {
 }
 
 // Serve runs a gateway with a control socket, as that command would, until the test ends.
-func (r *Rig) Serve(command string) *gateway.Gateway {
+func (r *Rig) Serve(command string) *gateway.Instance {
 	system := r.System
 	system.Listen = control.Listen
 	system.Dial = func(context.Context, link.Endpoint) (io.ReadWriteCloser, error) { return r.Mesh.Base.Connect(), nil }

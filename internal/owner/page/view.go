@@ -15,7 +15,7 @@ type View struct {
 	Absent string `json:"absent,omitempty"`
 	// Now is the gateway's clock, which a browser at the end of a tunnel may not share.
 	Now    time.Time               `json:"now,omitzero"`
-	Status control.Status          `json:"status,omitzero"`
+	Status control.Snapshot        `json:"status,omitzero"`
 	Names  map[radio.NodeID]string `json:"names,omitempty"`
 }
 
@@ -27,5 +27,5 @@ func Read(ctx context.Context, dir string) (View, error) {
 	}
 	defer conn.Close()
 	now, err := control.Inspect.Call(ctx, conn, rpc.Empty{})
-	return View{Now: time.Now(), Status: now.Status, Names: now.Names()}, err
+	return View{Now: time.Now(), Status: now.Snapshot, Names: now.Names()}, err
 }

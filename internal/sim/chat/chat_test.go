@@ -46,8 +46,8 @@ func TestLinesGoOutInOrderAndAnswersComeBack(t *testing.T) {
 	})
 }
 
-func TestPrintableLetsNoControlThrough(t *testing.T) {
-	if got, want := Printable("a\x1b[2J\r\u009b\u202e\xff\né"), "a�[2J����\n    é"; got != want {
+func TestIndentLetsNoControlThrough(t *testing.T) {
+	if got, want := Indent("a\x1b[2J\r\u009b\u202e\xff\né"), "a�[2J����\n    é"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

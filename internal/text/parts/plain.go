@@ -16,7 +16,7 @@ const (
 // Code, URLs, arithmetic and list numbers are unchanged. Of a longer text the
 // first 16 KiB are kept, and a note says so.
 func Plain(markdown string) string {
-	source, whole := printable(strings.TrimLeft(withoutReasoning(markdown), "\ufeff\r\n"))
+	source, whole := readable(strings.TrimLeft(withoutReasoning(markdown), "\ufeff\r\n"))
 	text := render(source)
 	if text == "" {
 		text = strings.TrimSpace(string(source)) // all markup, such as "***", is still an answer
@@ -27,9 +27,9 @@ func Plain(markdown string) string {
 	return text
 }
 
-// printable copies the start of text as valid UTF-8 with no control characters
+// readable copies the start of text as valid UTF-8 with no control characters
 // but tab and line feed, and reports whether that was all of it.
-func printable(text string) (kept []byte, whole bool) {
+func readable(text string) (kept []byte, whole bool) {
 	text = strings.TrimRightFunc(text, unicode.IsSpace)
 	kept = make([]byte, 0, min(len(text), keptBytes)+utf8.UTFMax)
 	for text != "" && len(kept) < keptBytes {
