@@ -78,7 +78,7 @@ func TestNodeTableLearnsButKeepsTheFirstKey(t *testing.T) {
 		equal(t, "announced", only[radio.Heard](events)[1].Announced, otherKey)
 		equal(t, "another node's load", only[radio.Load](events), nil)
 		equal(t, "node", f.node(peerContact.ID), radio.Node{
-			Contact: peerContact, Signal: radio.Signal{Relays: radio.UnknownRelays}, Name: "Hill top", LastHeard: time.Now(),
+			Contact: peerContact, Signal: radio.Signal{Relays: radio.UnknownRelays}, Name: "Hill\ufffd top", LastHeard: time.Now(),
 			Battery: 80, Position: &radio.Position{Latitude: -33.5, Longitude: 151.25}, Located: time.Now(),
 		})
 	})

@@ -41,7 +41,7 @@ func (c *advertCommand) Run(ctx context.Context) error {
 	if read, err := p.settings(); err == nil && read.Driver.Name != meshcore.Driver.Name && p.dir == p.install.DataDir() {
 		return fmt.Errorf("advert is for MeshCore, and %s is a %s radio, which announces itself", read.Endpoint, read.Driver.Name)
 	}
-	return p.withRadio(ctx, "advert", func(session *owner.Session) error {
+	return p.withGateway(ctx, "advert", owner.TakeRadio, func(session *owner.Session) error {
 		link, err := owner.Ask(ctx, session, control.Advertise, control.Advert{Flood: c.Flood, Position: position})
 		if err == nil {
 			p.console().Say("The advert is sent. An app that did not hear it can add this link as a contact:\n%s", link)

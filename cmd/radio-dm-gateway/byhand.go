@@ -72,60 +72,45 @@ func (p place) plainly(err error) error {
 	return errors.New(p.console().Spell(radio.Printable(strings.ReplaceAll(err.Error(), "\n", "; "))))
 }
 
+// newSystem is this machine, for a gateway that logs to log.
+func newSystem(log slog.Handler) gateway.System {
+	return gateway.System{Getenv: settings.Getenv, Dial: link.Dial, Listen: control.Listen, Log: slog.New(log), Version: version}
+}
+
 // ownSystem is for a gateway that a command runs itself. The command says what the log would.
-func ownSystem() gateway.System {
-	return gateway.System{Dial: link.Dial, Listen: control.Listen, Log: slog.New(slog.DiscardHandler), Version: version}
-}
+func ownSystem() gateway.System { return newSystem(slog.DiscardHandler) }
 
-// withRadio joins the running gateway or, if there is none, opens the radio for as long as use takes.
-func (p place) withRadio(ctx context.Context, command string, use func(*owner.Session) error) error {
-	session, err := owner.Reach(ctx, p.dir)
-	if err != nil {
+// withGateway runs use with the gateway that serves the folder or, if none does, with the fallback.
+func (p place) withGateway(ctx context.Context, command string, fallback owner.Fallback, use func(*owner.Session) error) error {
+	request := owner.Request{DataDir: p.dir, Fallback: fallback, Command: command, System: ownSystem()}
+	if fallback == owner.TakeFolder {
+		request.System = newSystem(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	}
+	request.Settings = func() (settings.Settings, error) {
 		read, err := p.settings()
-		if errors.Is(err, settings.ErrNoURL) {
-			err = errors.New("no radio has been chosen yet. Run: radio-dm-gateway setup")
+		if fallback == owner.TakeFolder && errors.Is(err, settings.ErrNoURL) {
+			return read, nil
 		}
-		if err == nil {
-			session, err = owner.Borrow(ctx, ownSystem(), command, p.dir, read)
-		}
-		if err != nil {
-			return p.plainly(err)
-		}
+		return read, err
 	}
-	defer session.Close(ctx)
-	return p.plainly(use(session))
+	session, err := owner.Open(ctx, request)
+	switch {
+	case errors.Is(err, control.ErrNoGateway):
+		err = fmt.Errorf("%w for %s. To see why, run: radio-dm-gateway doctor", control.ErrNoGateway, p.dir)
+	case errors.Is(err, settings.ErrNoURL):
+		err = errors.New("no radio has been chosen yet. Run: radio-dm-gateway setup")
+	case err == nil:
+		defer session.Close(ctx)
+		err = use(session)
+	}
+	return p.plainly(err)
 }
 
-// askRunning calls the gateway that serves the folder, which there must be.
-func askRunning[P, R any](ctx context.Context, p place, method control.Method[P, R], params P) (none R, _ error) {
-	session, err := owner.Reach(ctx, p.dir)
-	if err != nil {
-		return none, p.plainly(fmt.Errorf("%w for %s. To see why, run: radio-dm-gateway doctor", control.ErrNoGateway, p.dir))
-	}
-	defer session.Close(ctx)
-	result, err := owner.Ask(ctx, session, method, params)
-	return result, p.plainly(err)
-}
-
-// askFolder calls the gateway that serves the folder or, if none does, opens
-// the folder and answers the call itself.
-func askFolder[P, R any](ctx context.Context, folder folderFlag, method control.Method[P, R], params P) (none R, _ error) {
-	p, err := folder.place()
-	if err != nil {
-		return none, err
-	}
-	session, err := owner.Reach(ctx, p.dir)
-	if err != nil {
-		read, err := p.settings()
-		if err != nil && !errors.Is(err, settings.ErrNoURL) {
-			return none, err
-		}
-		log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-		if session, err = owner.Offline("nodes", p.dir, read, log); err != nil {
-			return none, err
-		}
-	}
-	defer session.Close(ctx)
-	result, err := owner.Ask(ctx, session, method, params)
-	return result, p.plainly(err)
+// ask is withGateway for one call.
+func ask[P, R any](ctx context.Context, p place, command string, fallback owner.Fallback, method control.Method[P, R], params P) (result R, err error) {
+	err = p.withGateway(ctx, command, fallback, func(session *owner.Session) error {
+		result, err = owner.Ask(ctx, session, method, params)
+		return err
+	})
+	return result, err
 }

@@ -2,14 +2,11 @@ package main
 
 import (
 	"context"
-	"log/slog"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"radio-dm-gateway/internal/gateway"
-	"radio-dm-gateway/internal/gateway/settings"
 	"radio-dm-gateway/internal/gateway/tools"
+	"radio-dm-gateway/internal/owner"
 	"radio-dm-gateway/internal/owner/mcpserver"
 	"radio-dm-gateway/rpc"
 )
@@ -33,30 +30,29 @@ func (c *mcpCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// A client that does not read the log must not hold up the radio.
-	signal.Ignore(syscall.SIGPIPE)
-	stderr := rpc.NewSpool(os.Stderr)
-	defer stderr.Flush()
-	log := slog.New(slog.NewTextHandler(stderr, nil))
-	call := func(ctx context.Context, call rpc.ToolCall) rpc.ToolResult { return tools.CallIn(ctx, here.dir, call) }
+	system, flush := stdioSystem()
+	defer flush()
+	// Each call has a session of its own, so the gateway may start and stop at any time.
+	call := func(ctx context.Context, call rpc.ToolCall) rpc.ToolResult {
+		session, err := owner.Open(ctx, owner.Request{DataDir: here.dir})
+		if err != nil {
+			return tools.Failure(err)
+		}
+		defer session.Close(ctx)
+		return session.CallTool(ctx, call)
+	}
 	if c.URL != "" {
-		own, err := c.startGateway(ctx, here.dir, log)
+		read, err := system.ReadSettings(map[string]any{"url": c.URL})
+		if err != nil {
+			return here.plainly(err)
+		}
+		own, err := gateway.Start(ctx, gateway.Options{System: system, Command: "mcp", DataDir: here.dir, Settings: read})
 		if err != nil {
 			return here.plainly(err)
 		}
 		defer own.Close()
-		call = func(_ context.Context, call rpc.ToolCall) rpc.ToolResult { return own.Tools.Call(call) }
+		call = own.Tools.Call
 	}
-	mcpserver.Serve(ctx, rpc.Pipe(os.Stdin, os.Stdout), version, call, log)
+	mcpserver.Serve(ctx, rpc.Pipe(os.Stdin, os.Stdout), version, call, system.Log)
 	return nil
-}
-
-func (c *mcpCommand) startGateway(ctx context.Context, dir string, log *slog.Logger) (*gateway.Instance, error) {
-	system := ownSystem()
-	system.Getenv, system.Log = settings.Getenv, log
-	read, err := system.ReadSettings(map[string]any{"url": c.URL})
-	if err != nil {
-		return nil, err
-	}
-	return gateway.Start(ctx, gateway.Options{System: system, Command: "mcp", DataDir: dir, Settings: read})
 }

@@ -9,6 +9,7 @@ import (
 
 	"radio-dm-gateway/adapter"
 	"radio-dm-gateway/internal/gateway/control"
+	"radio-dm-gateway/internal/owner"
 	"radio-dm-gateway/rpc"
 )
 
@@ -35,16 +36,16 @@ type nodesListCommand struct {
 }
 
 func (c *nodesListCommand) Run(ctx context.Context, parent *nodesCommand) error {
-	list, err := askFolder(ctx, parent.folderFlag, control.Inspect, rpc.Empty{})
+	p, err := parent.place()
+	if err != nil {
+		return err
+	}
+	list, err := ask(ctx, p, "nodes", owner.TakeFolder, control.Inspect, rpc.Empty{})
 	if err != nil {
 		return err
 	}
 	if c.JSON {
 		return printJSON(map[string]any{"nodes": list.Nodes, "strangers": list.Strangers, "names": list.Names()})
-	}
-	p, err := parent.place()
-	if err != nil {
-		return err
 	}
 	console := p.console()
 	if len(list.Nodes)+len(list.Strangers) == 0 {
@@ -100,7 +101,11 @@ type nodesTrustCommand struct {
 }
 
 func (c *nodesTrustCommand) Run(ctx context.Context, parent *nodesCommand) error {
-	contact, err := askFolder(ctx, parent.folderFlag, control.Trust, control.NodeText{Node: c.Node})
+	p, err := parent.place()
+	if err != nil {
+		return err
+	}
+	contact, err := ask(ctx, p, "nodes", owner.TakeFolder, control.Trust, control.NodeText{Node: c.Node})
 	switch {
 	case err != nil:
 		return err
@@ -117,7 +122,11 @@ type nodesForgetCommand struct {
 }
 
 func (c *nodesForgetCommand) Run(ctx context.Context, parent *nodesCommand) error {
-	id, err := askFolder(ctx, parent.folderFlag, control.Forget, control.NodeText{Node: c.Node})
+	p, err := parent.place()
+	if err != nil {
+		return err
+	}
+	id, err := ask(ctx, p, "nodes", owner.TakeFolder, control.Forget, control.NodeText{Node: c.Node})
 	if err == nil {
 		fmt.Printf("%s is refused until you trust it again, even if allowed_nodes lists it.\n", id)
 	}

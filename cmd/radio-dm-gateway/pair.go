@@ -20,7 +20,7 @@ func (c *pairCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return p.withRadio(ctx, "pair", func(session *owner.Session) error {
+	return p.withGateway(ctx, "pair", owner.TakeRadio, func(session *owner.Session) error {
 		_, err := session.Pair(ctx, p.console(), 10*time.Minute)
 		if err == nil && session.Own() {
 			p.console().Say("No gateway is running, so the agent cannot answer yet. %s", p.install.Restart())

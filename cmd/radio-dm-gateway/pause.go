@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"radio-dm-gateway/internal/gateway/control"
+	"radio-dm-gateway/internal/owner"
 )
 
 // longestPause keeps a slip of the finger from cutting somebody off for a week.
@@ -35,7 +36,7 @@ func (c *pauseCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	state, err := askRunning(ctx, p, control.Pause, control.PauseFor{Duration: length})
+	state, err := ask(ctx, p, "pause", owner.TakeNothing, control.Pause, control.PauseFor{Duration: length})
 	switch {
 	case err != nil:
 		return err

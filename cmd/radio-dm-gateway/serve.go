@@ -8,10 +8,7 @@ import (
 	"syscall"
 
 	"radio-dm-gateway/internal/gateway"
-	"radio-dm-gateway/internal/gateway/control"
-	"radio-dm-gateway/internal/gateway/link"
 	"radio-dm-gateway/internal/gateway/serve"
-	"radio-dm-gateway/internal/gateway/settings"
 	"radio-dm-gateway/rpc"
 )
 
@@ -22,16 +19,16 @@ func (*serveCommand) Help() string {
 }
 
 func (*serveCommand) Run(ctx context.Context) error {
-	// A host that stops reading, or closes a pipe, must neither hold up the radio nor kill us mid-write.
+	system, flush := stdioSystem()
+	defer flush()
+	serve.Run(ctx, rpc.Pipe(os.Stdin, os.Stdout), system)
+	return nil
+}
+
+// stdioSystem is for a command that another program spawns. If that stops
+// reading, or closes a pipe, it must neither hold up the radio nor kill us mid-write.
+func stdioSystem() (_ gateway.System, flush func()) {
 	signal.Ignore(syscall.SIGPIPE)
 	stderr := rpc.NewSpool(os.Stderr)
-	defer stderr.Flush()
-	serve.Run(ctx, rpc.Pipe(os.Stdin, os.Stdout), gateway.System{
-		Getenv:  settings.Getenv,
-		Dial:    link.Dial,
-		Listen:  control.Listen,
-		Version: version,
-		Log:     slog.New(slog.NewTextHandler(stderr, nil)),
-	})
-	return nil
+	return newSystem(slog.NewTextHandler(stderr, nil)), stderr.Flush
 }

@@ -32,7 +32,7 @@ func (c *statusCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	now, err := askRunning(ctx, p, control.Inspect, rpc.Empty{})
+	now, err := ask(ctx, p, "status", owner.TakeNothing, control.Inspect, rpc.Empty{})
 	if err != nil {
 		return err
 	}

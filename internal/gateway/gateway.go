@@ -55,12 +55,13 @@ type Options struct {
 	// Host is nil where there is no agent.
 	Host   adapter.Host
 	Traits adapter.Traits
+	// Offline takes only the folder: there is no Link and no socket.
+	Offline bool
 }
 
 // Instance is a running gateway.
 type Instance struct {
 	control.Service
-	// Tools is set by Start.
 	Tools tools.Box
 
 	folder     *plugindata.Folder
@@ -70,30 +71,6 @@ type Instance struct {
 
 // Start takes the folder and opens the radio, within ctx. The gateway then runs until Close.
 func Start(ctx context.Context, options Options) (*Instance, error) {
-	g, err := open(options)
-	if err != nil {
-		return nil, err
-	}
-	options.warn(g.Rules.Faults())
-	heard := overheard.New(options.Settings.DigestChannels)
-	g.Link, err = link.Start(ctx, link.Config{Endpoint: options.Settings.Endpoint, Dial: options.Dial, Log: options.Log}, observer{g.Rules, heard})
-	if err != nil {
-		g.Close()
-		return nil, linkError{err}
-	}
-	g.Tools = tools.Box{Gateway: g.Service, Overheard: heard, Settings: options.Settings}
-	if options.Listen != nil {
-		g.openSocket(options.System)
-	}
-	return g, nil
-}
-
-// Offline takes the folder for a command run by hand. It has no Link, host or socket.
-func Offline(command, dataDir string, settings settings.Settings, log *slog.Logger) (*Instance, error) {
-	return open(Options{System: System{Log: log}, Command: command, DataDir: dataDir, Settings: settings})
-}
-
-func open(options Options) (*Instance, error) {
 	folder, err := plugindata.Open(options.DataDir, "radio-dm-gateway "+options.Command, options.Log)
 	if err != nil {
 		return nil, err
@@ -105,7 +82,21 @@ func open(options Options) (*Instance, error) {
 	}
 	nobody.rules = rules
 	process := control.Process{Command: options.Command, Version: options.Version, Settings: options.Settings.Summary()}
-	return &Instance{Service: control.Service{Rules: rules, Process: process}, folder: folder, stopSocket: func() {}}, nil
+	g := &Instance{Service: control.Service{Rules: rules, Process: process}, folder: folder, stopSocket: func() {}}
+	g.Tools = tools.Box{Gateway: &g.Service, Overheard: overheard.New(options.Settings.DigestChannels), Settings: options.Settings}
+	if options.Offline {
+		return g, nil
+	}
+	options.warn(rules.Faults())
+	g.Link, err = link.Start(ctx, link.Config{Endpoint: options.Settings.Endpoint, Dial: options.Dial, Log: options.Log}, observer{rules, g.Tools.Overheard})
+	if err != nil {
+		g.Close()
+		return nil, linkError{err}
+	}
+	if options.Listen != nil {
+		g.openSocket(options.System)
+	}
+	return g, nil
 }
 
 type linkError struct{ error }
@@ -127,9 +118,16 @@ func (g *Instance) openSocket(system System) {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	g.stopSocket = stop
-	methods := g.Methods()
-	methods[rpc.MethodCallTool] = g.Tools.Method()
-	g.socket.Go(func() { control.Serve(ctx, listener, methods, system.Log) })
+	g.socket.Go(func() { control.Serve(ctx, listener, g.Methods(), system.Log) })
+}
+
+// Methods are those of the control socket.
+func (g *Instance) Methods() rpc.Methods {
+	methods := g.Service.Methods()
+	control.CallTool.Handle(methods, func(ctx context.Context, call rpc.ToolCall) (rpc.ToolResult, error) {
+		return g.Tools.Call(ctx, call), nil
+	})
+	return methods
 }
 
 // Close releases the radio first, so that nothing more is sent, and the folder last.

@@ -11,6 +11,7 @@ import (
 
 	"radio-dm-gateway/adapter"
 	"radio-dm-gateway/internal/gateway/control"
+	"radio-dm-gateway/internal/gateway/settings"
 	"radio-dm-gateway/internal/owner"
 	"radio-dm-gateway/internal/owner/ownertest"
 	"radio-dm-gateway/internal/sim"
@@ -18,7 +19,10 @@ import (
 )
 
 func borrow(r *ownertest.Rig) *owner.Session {
-	session, err := owner.Borrow(r.Context(), r.System, "test", r.Home.DataDir(), r.Settings())
+	session, err := owner.Open(r.Context(), owner.Request{
+		DataDir: r.Home.DataDir(), Fallback: owner.TakeRadio, Command: "test", System: r.System,
+		Settings: func() (settings.Settings, error) { return r.Settings(), nil },
+	})
 	r.Must(err)
 	return session
 }
@@ -165,7 +169,7 @@ func TestPairingBesideARunningGatewayLeavesItTheRadio(t *testing.T) {
 	r := ownertest.New(t, sim.Options{})
 	r.Configure(r.Nobody()...)
 	running := r.Serve("serve")
-	session, err := owner.Reach(r.Context(), r.Home.DataDir())
+	session, err := owner.Open(r.Context(), owner.Request{DataDir: r.Home.DataDir()})
 	r.Must(err)
 	defer session.Close(r.Context())
 	done := startPairing(r.Context(), r, session)

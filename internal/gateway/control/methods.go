@@ -41,7 +41,7 @@ type Advert struct {
 	Position *radio.Position `json:"position,omitempty"`
 }
 
-// The socket's methods. Each is also an entry of Service.Methods.
+// The socket's methods.
 const (
 	Inspect       Method[rpc.Empty, Inspection]   = "inspect"
 	Trust         Method[NodeText, radio.Contact] = "trust"
@@ -51,6 +51,8 @@ const (
 	Pause         Method[PauseFor, link.State]    = "pause"
 	// Advertise returns the radio's contact link.
 	Advertise Method[Advert, string] = "advert"
+	// CallTool is added by whoever has the tools.
+	CallTool Method[rpc.ToolCall, rpc.ToolResult] = rpc.MethodCallTool
 )
 
 // Methods are for the owner alone: some of them admit a node.
@@ -74,7 +76,7 @@ func (s Service) Methods() rpc.Methods {
 		s.Link.Pause(p.Duration)
 		return s.Link.State(), nil
 	})
-	all[string(Advertise)] = rpc.Slow(func(ctx context.Context, advert Advert) (string, error) {
+	Advertise.Handle(all, func(ctx context.Context, advert Advert) (string, error) {
 		return s.Rules.Advertise(ctx, advert.Flood, advert.Position)
 	})
 	return all
@@ -86,6 +88,11 @@ type Method[P, R any] string
 // Call asks the gateway at the other end of conn.
 func (m Method[P, R]) Call(ctx context.Context, conn *rpc.Conn, params P) (R, error) {
 	return rpc.Call[R](ctx, conn, string(m), params)
+}
+
+// Handle adds a method that may wait. Its context ends when the caller hangs up.
+func (m Method[P, R]) Handle(all rpc.Methods, handle func(context.Context, P) (R, error)) {
+	all[string(m)] = rpc.Slow(handle)
 }
 
 func (m Method[P, R]) add(all rpc.Methods, handle func(P) (R, error)) {

@@ -112,14 +112,5 @@ func Dial(ctx context.Context, dir string) (*rpc.Conn, error) {
 	return rpc.Open(socket, nil, slog.New(slog.DiscardHandler)), nil
 }
 
-// Answers reports whether a gateway serves dir.
-func Answers(ctx context.Context, dir string) bool {
-	conn, err := Dial(ctx, dir)
-	if err == nil {
-		conn.Close()
-	}
-	return err == nil
-}
-
 // ErrNoGateway says that nothing answers on a folder's socket.
 var ErrNoGateway = errors.New("no gateway is running")

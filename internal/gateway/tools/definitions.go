@@ -1,6 +1,10 @@
 package tools
 
-import "radio-dm-gateway/internal/gateway/overheard"
+import (
+	"context"
+
+	"radio-dm-gateway/internal/gateway/overheard"
+)
 
 //go:generate go test -run TestTheHostsFilesEqualTheSource -update
 
@@ -11,7 +15,7 @@ type Tool struct {
 	ReadOnly bool
 
 	parameters []parameter
-	run        func(Box, arguments) (any, error)
+	run        func(Box, context.Context, arguments) (any, error)
 }
 
 // SendName is the one tool that needs no radio at the time: what it sends can wait.

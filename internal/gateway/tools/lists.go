@@ -2,6 +2,7 @@ package tools
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -75,7 +76,7 @@ type nodeRow struct {
 	Position *radio.Position `json:"position,omitempty"`
 }
 
-func (b Box) nodes(given arguments) (any, error) {
+func (b Box) nodes(_ context.Context, given arguments) (any, error) {
 	nodes, status := b.Gateway.Rules.RadioNodes(), b.Gateway.Rules.Status()
 	if !status.Up {
 		return nil, errors.New("the radio is not connected, so its list of nodes cannot be read")
@@ -112,7 +113,7 @@ type packetRow struct {
 	signal
 }
 
-func (b Box) packets(given arguments) (any, error) {
+func (b Box) packets(_ context.Context, given arguments) (any, error) {
 	var node radio.Contact
 	if text := given.texts["node"]; text != "" {
 		var err error
@@ -140,7 +141,7 @@ type textRow struct {
 	Text    string       `json:"untrusted_text"`
 }
 
-func (b Box) digest(given arguments) (any, error) {
+func (b Box) digest(_ context.Context, given arguments) (any, error) {
 	kept := b.Settings.DigestChannels
 	channel, one := given.numbers["channel"]
 	switch {

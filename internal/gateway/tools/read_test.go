@@ -73,7 +73,7 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 func TestOtherPlatformsNeedTheOwnersWord(t *testing.T) {
 	withRig(t, sim.Options{}, map[string]any{"tool_platforms": "Telegram; 'signal'"}, func(r *rig) {
 		for platform, allowed := range map[string]bool{"": true, "radio-dm-gateway": true, "telegram": true, "Signal": true, "discord": false} {
-			got := r.Tools.Call(rpc.ToolCall{Name: "radio_nodes", Platform: platform})
+			got := r.Tools.Call(r.Context(), rpc.ToolCall{Name: "radio_nodes", Platform: platform})
 			if got.IsError == allowed || got.IsError != strings.Contains(got.Text, "tool_platforms") {
 				r.Errorf("%q: %s", platform, got.Text)
 			}

@@ -97,7 +97,7 @@ type result struct {
 }
 
 func (r *rig) try(name, arguments string) rpc.ToolResult {
-	return r.Tools.Call(rpc.ToolCall{Name: name, Arguments: json.RawMessage(arguments)})
+	return r.Tools.Call(r.Context(), rpc.ToolCall{Name: name, Arguments: json.RawMessage(arguments)})
 }
 
 func (r *rig) call(name, arguments string) result {

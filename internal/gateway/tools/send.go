@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -16,10 +17,13 @@ type sent struct {
 }
 
 // send makes a notice, so the rules decide who can be reached and at what cost.
-func (b Box) send(given arguments) (any, error) {
+func (b Box) send(ctx context.Context, given arguments) (any, error) {
 	node, err := b.parseNode(given.texts["node"])
 	if err != nil {
 		return nil, err
+	}
+	if ctx.Err() != nil {
+		return nil, errors.New("the call was cancelled, so nothing was sent")
 	}
 	queued := <-b.Gateway.Rules.Send(node.ID, "", given.texts["text"])
 	if !queued.Queued {

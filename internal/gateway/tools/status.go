@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"context"
 	"math"
 	"slices"
 	"time"
@@ -47,7 +48,7 @@ type ownNode struct {
 	Unsent      int          `json:"unsent_parts"`
 }
 
-func (b Box) status(arguments) (any, error) {
+func (b Box) status(context.Context, arguments) (any, error) {
 	status := b.Gateway.Status()
 	info, hour := status.Radio, status.Budget
 	r := report{

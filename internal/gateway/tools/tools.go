@@ -3,6 +3,7 @@
 package tools
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -19,14 +20,14 @@ const radioPlatform = "radio-dm-gateway"
 
 // Box runs the tools on one gateway.
 type Box struct {
-	Gateway   control.Service
+	Gateway   *control.Service
 	Overheard *overheard.Log
 	Settings  settings.Settings
 }
 
 // Call runs a tool. Whatever goes wrong is a result, in words that the agent can act on.
-func (b Box) Call(call rpc.ToolCall) rpc.ToolResult {
-	result, err := b.run(call)
+func (b Box) Call(ctx context.Context, call rpc.ToolCall) rpc.ToolResult {
+	result, err := b.run(ctx, call)
 	if err != nil {
 		return Failure(err)
 	}
@@ -44,7 +45,7 @@ func Failure(err error) rpc.ToolResult {
 	return rpc.ToolResult{Text: string(text), IsError: true}
 }
 
-func (b Box) run(call rpc.ToolCall) (any, error) {
+func (b Box) run(ctx context.Context, call rpc.ToolCall) (any, error) {
 	// Hosts offer a plugin's tools in every chat, public ones too, and these tell where the owner is.
 	platform := strings.ToLower(call.Platform)
 	if platform != "" && platform != radioPlatform && !slices.Contains(b.Settings.ToolPlatforms, platform) {
@@ -57,7 +58,7 @@ func (b Box) run(call rpc.ToolCall) (any, error) {
 			if err != nil {
 				return nil, err
 			}
-			return tool.run(b, given)
+			return tool.run(b, ctx, given)
 		}
 		names = append(names, tool.Name)
 	}

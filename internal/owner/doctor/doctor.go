@@ -48,7 +48,7 @@ type examination struct {
 // Examine asks the gateway that serves dir. Only if there is none does it open the radio.
 func Examine(ctx context.Context, host install.Install, dir string, system gateway.System) Report {
 	e := &examination{host: host, system: system, Report: Report{Version: system.Version, Host: host.Name(), DataDir: dir, Findings: []radio.Finding{}}}
-	session, err := owner.Reach(ctx, dir)
+	session, err := owner.Open(ctx, owner.Request{DataDir: dir})
 	e.Running = err == nil
 	read, usable := e.checkSettings()
 	if !e.Running && usable {

@@ -88,7 +88,7 @@ func underOpenClaw(config string) provocation {
 }
 
 func onFolder(r *rig, change func(*adapter.Gateway) (any, error)) {
-	offline, err := gateway.Offline("test", r.Home.DataDir(), r.Settings(), r.System.Log)
+	offline, err := gateway.Start(r.Context(), gateway.Options{System: r.System, DataDir: r.Home.DataDir(), Settings: r.Settings(), Offline: true})
 	r.Must(err)
 	defer offline.Close()
 	_, err = change(offline.Rules)

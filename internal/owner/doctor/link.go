@@ -17,7 +17,10 @@ import (
 
 // borrow opens the radio, or finds why it cannot be.
 func (e *examination) borrow(ctx context.Context, read settings.Settings) *owner.Session {
-	session, err := owner.Borrow(ctx, e.system, "doctor", e.DataDir, read)
+	session, err := owner.Open(ctx, owner.Request{
+		DataDir: e.DataDir, Fallback: owner.TakeRadio, Command: "doctor", System: e.system,
+		Settings: func() (settings.Settings, error) { return read, nil },
+	})
 	unsafe, isUnsafe := errors.AsType[*link.UnsafeError](err)
 	_, held := errors.AsType[*plugindata.HeldError](err)
 	switch {

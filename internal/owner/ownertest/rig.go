@@ -137,7 +137,7 @@ func (thinking) HandleMessage(context.Context, radio.NodeID, string, string, boo
 
 // Stored is the data folder as the next gateway would find it.
 func (r *Rig) Stored() adapter.Status {
-	offline, err := gateway.Offline("test", r.Home.DataDir(), r.Settings(), r.System.Log)
+	offline, err := gateway.Start(r.Context(), gateway.Options{System: r.System, DataDir: r.Home.DataDir(), Settings: r.Settings(), Offline: true})
 	r.Must(err)
 	defer offline.Close()
 	return offline.Status().Status

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"radio-dm-gateway/internal/gateway/control"
+	"radio-dm-gateway/internal/owner"
 	"radio-dm-gateway/radio"
-	"radio-dm-gateway/rpc"
 )
 
 // View is what the page draws.
@@ -21,11 +21,11 @@ type View struct {
 
 // Read asks the gateway that serves dir.
 func Read(ctx context.Context, dir string) (View, error) {
-	conn, err := control.Dial(ctx, dir)
+	session, err := owner.Open(ctx, owner.Request{DataDir: dir})
 	if err != nil {
 		return View{}, err
 	}
-	defer conn.Close()
-	now, err := control.Inspect.Call(ctx, conn, rpc.Empty{})
+	defer session.Close(ctx)
+	now, err := session.Inspect(ctx)
 	return View{Now: time.Now(), Status: now.Snapshot, Names: now.Names()}, err
 }

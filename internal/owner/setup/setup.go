@@ -77,7 +77,7 @@ func Run(ctx context.Context, machine Machine, answers Answers) (err error) {
 		return err
 	}
 	s.Console.Say("Setting up the radio gateway for %s, in %s", s.Install.Name(), s.config.Path)
-	s.session, _ = owner.Reach(ctx, s.DataDir)
+	s.session, _ = owner.Open(ctx, owner.Request{DataDir: s.DataDir})
 	defer func() {
 		if s.session != nil {
 			s.session.Close(ctx)
@@ -130,12 +130,17 @@ func (s *setup) connect(ctx context.Context) error {
 		if s.session != nil {
 			return nil
 		}
+		request := owner.Request{
+			DataDir: s.DataDir, Fallback: owner.TakeRadio, Command: "setup", System: s.System,
+			Settings: func() (settings.Settings, error) { return read, nil },
+		}
 		if s.Offline {
-			s.session, err = owner.Offline("setup", s.DataDir, read, s.System.Log)
+			request.Fallback = owner.TakeFolder
+			s.session, err = owner.Open(ctx, request)
 			return err
 		}
 		s.Console.Say("Opening %s (up to a minute if it is silent).", endpoint)
-		s.session, err = owner.Borrow(ctx, s.System, "setup", s.DataDir, read)
+		s.session, err = owner.Open(ctx, request)
 		if err == nil {
 			now, err := s.session.Inspect(ctx)
 			s.Console.Say("Found %s.", owner.Describe(now.Radio))

@@ -99,7 +99,7 @@ func (s *setup) staleSettings(ctx context.Context, read settings.Settings) []str
 		if err == nil {
 			continue
 		}
-		if restarted, err := owner.Reach(ctx, s.DataDir); err == nil {
+		if restarted, err := owner.Open(ctx, owner.Request{DataDir: s.DataDir}); err == nil {
 			s.session.Close(ctx)
 			s.session = restarted
 		}
