@@ -26,12 +26,11 @@ func (c *pageCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	server, err := page.Listen(c.Port, func(ctx context.Context) (page.View, error) { return page.Read(ctx, here.dir) })
+	server, err := page.Listen(c.Port, here.dir)
 	if err != nil {
 		return err
 	}
 	fmt.Println(server.URL)
 	fmt.Fprintln(os.Stderr, "Open that address in a browser. It works until you press Ctrl-C.")
-	server.Serve(ctx)
-	return nil
+	return server.Serve(ctx)
 }

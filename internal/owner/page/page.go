@@ -2,91 +2,89 @@
 package page
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
 	"embed"
-	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net"
+	"net/http"
+	"net/url"
+	"slices"
 	"strings"
+	"time"
 )
 
 //go:embed static
 var static embed.FS
 
-// guards head every response. With trusted types, the browser takes no string for markup.
-const guards = "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'\r\n" +
-	"Cross-Origin-Resource-Policy: same-origin\r\n" +
-	"Referrer-Policy: no-referrer\r\n" +
-	"X-Content-Type-Options: nosniff\r\n" +
-	"Cache-Control: no-store\r\n"
+const timeout = 10 * time.Second
+
+// securityHeaders head every response. With trusted types, the browser takes no string for markup.
+var securityHeaders = map[string]string{
+	"Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
+	"Cross-Origin-Resource-Policy": "same-origin",
+	"Referrer-Policy":              "no-referrer",
+	"X-Content-Type-Options":       "nosniff",
+	"Cache-Control":                "no-store",
+}
 
 // Page is a listening server.
 type Page struct {
 	// URL holds the token, and is the only way in.
 	URL string
 
-	listener *net.TCPListener
+	listener net.Listener
 	token    string
-	read     func(context.Context) (View, error)
+	dataDir  string
 }
 
-// Listen opens that port of loopback, or any if it is zero. The page shows what read returns.
-func Listen(port uint16, read func(context.Context) (View, error)) (*Page, error) {
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: int(port)})
+// Listen opens that port of loopback, or any if it is zero. The page shows the gateway that serves dataDir.
+func Listen(port uint16, dataDir string) (*Page, error) {
+	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
 	if err != nil {
 		return nil, err
 	}
 	// The token is in the path: a cookie would go to every other port of the machine too.
 	token := rand.Text()
-	return &Page{URL: fmt.Sprintf("http://%s/%s/", listener.Addr(), token), listener: listener, token: token, read: read}, nil
+	return &Page{URL: fmt.Sprintf("http://%s/%s/", listener.Addr(), token), listener: listener, token: token, dataDir: dataDir}, nil
 }
 
-func (p *Page) answer(ctx context.Context, r request) response {
-	token, name, slash := strings.Cut(strings.TrimPrefix(r.path, "/"), "/")
-	switch {
-	case !local(r) || subtle.ConstantTimeCompare([]byte(token), []byte(p.token)) != 1:
-		return refusal("403 Forbidden", "Open the address that `radio-dm-gateway page` printed.")
-	case r.method != "GET" && r.method != "HEAD":
-		return refusal("405 Method Not Allowed", "This page is read-only.").with("Allow", "GET, HEAD")
-	case !slash:
-		return refusal("302 Found", "The address ends with a slash.").with("Location", "/"+p.token+"/")
-	case name == "status":
-		return p.status(ctx)
+// Serve answers until ctx ends.
+func (p *Page) Serve(ctx context.Context) error {
+	files, _ := fs.Sub(static, "static")
+	routes := http.NewServeMux()
+	routes.Handle("GET /"+p.token+"/", http.StripPrefix("/"+p.token, http.FileServerFS(files)))
+	routes.HandleFunc("GET /"+p.token+"/status", p.status)
+	server := &http.Server{Handler: p.ownerOnly(routes), ReadTimeout: timeout, WriteTimeout: timeout}
+	context.AfterFunc(ctx, func() { _ = server.Close() })
+	if err := server.Serve(p.listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
 	}
-	return file(name)
+	return nil
+}
+
+func (p *Page) ownerOnly(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		for name, value := range securityHeaders {
+			w.Header().Set(name, value)
+		}
+		token, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
+		if !local(r) || subtle.ConstantTimeCompare([]byte(token), []byte(p.token)) != 1 {
+			http.Error(w, "Open the address that `radio-dm-gateway page` printed.", http.StatusForbidden)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
 }
 
 // local refuses another site's script, and a name that was pointed at loopback.
 // Any port passes, since a tunnel may have its own.
-func local(r request) bool {
-	address, origin := r.header.Get("Host"), r.header.Get("Origin")
-	name, _, _ := strings.Cut(address, ":")
-	return (name == "127.0.0.1" || name == "localhost") && (origin == "" || origin == "http://"+address)
-}
-
-func (p *Page) status(ctx context.Context) response {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	view, err := p.read(ctx)
-	if err != nil {
-		view = View{Absent: err.Error()}
-	}
-	body, err := json.Marshal(view)
-	if err != nil {
-		return refusal("500 Internal Server Error", err.Error())
-	}
-	return response{status: "200 OK", contentType: "application/json", body: body}
-}
-
-func file(name string) response {
-	kind := map[string]string{"": "text/html", "page.css": "text/css", "page.js": "text/javascript", "icon.svg": "image/svg+xml"}[name]
-	if kind == "" {
-		return refusal("404 Not Found", "There is no such file.")
-	}
-	body, _ := static.ReadFile("static/" + cmp.Or(name, "index.html"))
-	return response{status: "200 OK", contentType: kind, body: body}
+func local(r *http.Request) bool {
+	host, origin := url.URL{Host: strings.ToLower(r.Host)}, r.Header.Get("Origin")
+	return slices.Contains([]string{"127.0.0.1", "::1", "localhost"}, host.Hostname()) &&
+		(origin == "" || strings.EqualFold(origin, "http://"+r.Host))
 }

@@ -1,5 +1,5 @@
 const REFRESH_MS = 1000;
-const PATIENCE_MS = 8000;
+const TIMEOUT_MS = 8000;
 const RECENT_DROPS = 5;
 
 const STATE_TONES = { busy: "info", "waiting for approval": "warn", paused: "warn", away: "bad" };
@@ -207,7 +207,7 @@ function draw({ absent, status, names = {}, now }) {
 
 async function read() {
   try {
-    const response = await fetch("status", { signal: AbortSignal.timeout(PATIENCE_MS) });
+    const response = await fetch("status", { signal: AbortSignal.timeout(TIMEOUT_MS) });
     return await response.json();
   } catch {
     return null;
