@@ -53,6 +53,5 @@ func (c *mcpCommand) Run(ctx context.Context) error {
 		defer own.Close()
 		call = own.Tools.Call
 	}
-	mcpserver.Serve(ctx, rpc.Pipe(os.Stdin, os.Stdout), version, call, system.Log)
-	return nil
+	return mcpserver.Serve(ctx, rpc.Pipe(os.Stdin, os.Stdout), version, call)
 }

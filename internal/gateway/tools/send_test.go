@@ -1,6 +1,7 @@
 package tools_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -8,6 +9,7 @@ import (
 
 	"radio-dm-gateway/internal/sim"
 	"radio-dm-gateway/radio"
+	"radio-dm-gateway/rpc"
 )
 
 func (r *rig) received() (texts []string) {
@@ -34,6 +36,17 @@ func TestSendReachesOnlyNotifyNodes(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestACancelledSendStaysOffTheAir(t *testing.T) {
+	withRig(t, sim.Options{}, nil, func(r *rig) {
+		ctx, cancel := context.WithCancel(r.Context())
+		cancel()
+		got := r.Tools.Call(ctx, rpc.ToolCall{Name: "radio_send", Arguments: fmt.Appendf(nil, `{"node":%q,"text":"No"}`, r.owner.ID)})
+		if r.wait(time.Minute); !got.IsError || len(r.sent) > 0 {
+			r.Error(got, r.sent)
+		}
+	})
 }
 
 func TestANoticeWaitsForANodeThatIsAway(t *testing.T) {
