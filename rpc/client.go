@@ -12,8 +12,8 @@ import (
 	"time"
 )
 
-// exitLimit is how long the gateway has to exit once its stdin is closed.
-const exitLimit = 5 * time.Second
+// exitTimeout is how long the gateway has to exit once its stdin is closed.
+const exitTimeout = 5 * time.Second
 
 // Client is a host's end of the protocol. It is safe for concurrent use.
 type Client struct {
@@ -39,7 +39,7 @@ func Start(command *exec.Cmd, host Host) (*Client, error) {
 		return nil, err
 	}
 	return newClient(Pipe(stdout, stdin), host, sync.OnceValue(func() error {
-		defer time.AfterFunc(exitLimit, func() { _ = command.Process.Kill() }).Stop()
+		defer time.AfterFunc(exitTimeout, func() { _ = command.Process.Kill() }).Stop()
 		return command.Wait()
 	})), nil
 }

@@ -36,8 +36,7 @@ func Open(pipe io.ReadWriteCloser, methods Methods, log *slog.Logger) *Conn {
 		ready:   make(chan struct{}),
 	}
 	ctx := context.WithValue(context.Background(), connKey{}, c)
-	c.peer = jsonrpc2.NewConn(ctx, c.stream, dispatcher{c}, jsonrpc2.OnRecv(c.restoreResult),
-		jsonrpc2.SetLogger(slog.NewLogLogger(log.Handler(), slog.LevelWarn)))
+	c.peer = jsonrpc2.NewConn(ctx, c.stream, dispatcher{c}, jsonrpc2.SetLogger(slog.NewLogLogger(log.Handler(), slog.LevelWarn)))
 	close(c.ready)
 	go func() {
 		select {
@@ -47,12 +46,6 @@ func Open(pipe io.ReadWriteCloser, methods Methods, log *slog.Logger) *Conn {
 		}
 	}()
 	return c
-}
-
-func (c *Conn) restoreResult(_ *jsonrpc2.Request, response *jsonrpc2.Response) {
-	if response != nil {
-		response.Result = new(c.stream.takeContent())
-	}
 }
 
 type connKey struct{}
@@ -100,7 +93,6 @@ type dispatcher struct{ *Conn }
 // Handle runs on the goroutine that reads, which keeps the calls in order.
 func (c dispatcher) Handle(ctx context.Context, _ *jsonrpc2.Conn, request *jsonrpc2.Request) {
 	<-c.ready
-	params := c.stream.takeContent()
 	c.stream.out.makeRoom(ctx)
 
 	method, known := c.methods[request.Method]
@@ -113,7 +105,7 @@ func (c dispatcher) Handle(ctx context.Context, _ *jsonrpc2.Conn, request *jsonr
 		return
 	}
 	defer c.survive(request)
-	finish, err := method.begin(ctx, params)
+	finish, err := method.begin(ctx, request.Params)
 	switch {
 	case err != nil:
 		c.reply(request, nil, err)
@@ -144,8 +136,13 @@ func (c *Conn) reply(request *jsonrpc2.Request, result any, failure error) {
 	if request.Notif {
 		return
 	}
-	if err := c.stream.answer(request.ID, result, failure); err != nil {
-		// If the answer itself was at fault, this one gets through.
-		_ = c.stream.answer(request.ID, nil, &Error{Code: CodeInternal, Message: "the answer could not be written: " + err.Error()})
+	var err error
+	if ctx := context.Background(); failure != nil {
+		err = c.peer.ReplyWithError(ctx, request.ID, toWire(failure))
+	} else {
+		err = c.peer.Reply(ctx, request.ID, result)
+	}
+	if err != nil { // If the answer itself was at fault, this one gets through.
+		_ = c.peer.ReplyWithError(context.Background(), request.ID, toWire(&Error{Code: CodeInternal, Message: "the answer could not be written: " + err.Error()}))
 	}
 }

@@ -221,7 +221,7 @@ func TestAReaderThatStopsBlocksNothingAndCostsBoundedMemory(t *testing.T) {
 		p.stdin.Close()
 		<-p.conn.Done()
 		p.conn.Close()
-		if waited := time.Since(start); waited > patience {
+		if waited := time.Since(start); waited > stallTimeout {
 			t.Errorf("all that took %v", waited)
 		}
 	})
@@ -237,7 +237,7 @@ func TestASlowReaderLosesNothing(t *testing.T) {
 			}
 		}()
 		for id := range 150 {
-			time.Sleep(patience / 2)
+			time.Sleep(stallTimeout / 2)
 			p.expectResult(fmt.Sprint(id), `"`+text+`"`)
 		}
 	})

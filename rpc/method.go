@@ -12,7 +12,7 @@ type Methods map[string]Method
 
 // Method is a handler, made by Quick, Slow or Staged.
 type Method struct {
-	begin func(ctx context.Context, params json.RawMessage) (finish func() (any, error), err error)
+	begin func(ctx context.Context, params *json.RawMessage) (finish func() (any, error), err error)
 	// waits says that finish needs a goroutine of its own.
 	waits bool
 }
@@ -34,7 +34,7 @@ func Slow[P, R any](handle func(context.Context, P) (R, error)) Method {
 // Staged takes effect in order and answers later: begin runs before the next
 // line is read, and the function that it returns on a goroutine of its own.
 func Staged[P, R any](begin func(context.Context, P) (func() (R, error), error)) Method {
-	return Method{waits: true, begin: func(ctx context.Context, raw json.RawMessage) (func() (any, error), error) {
+	return Method{waits: true, begin: func(ctx context.Context, raw *json.RawMessage) (func() (any, error), error) {
 		var params P
 		if err := decodeParams(raw, &params); err != nil {
 			return nil, err
@@ -44,11 +44,11 @@ func Staged[P, R any](begin func(context.Context, P) (func() (R, error), error))
 	}}
 }
 
-func decodeParams(raw json.RawMessage, into any) error {
+func decodeParams(raw *json.RawMessage, into any) error {
 	if raw == nil {
 		return nil
 	}
-	err := json.Unmarshal(raw, into)
+	err := json.Unmarshal(*raw, into)
 	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
 	case err == nil:

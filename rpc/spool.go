@@ -14,8 +14,8 @@ const (
 	spoolLimit = 2 * MaxLine
 	// spoolStep is small enough for a slow reader to show progress.
 	spoolStep = 16 << 10
-	// patience is how long a reader may take nothing and still be waited for.
-	patience = 2 * time.Second
+	// stallTimeout is how long a reader may take nothing and still be waited for.
+	stallTimeout = 2 * time.Second
 )
 
 // ErrNotReading reports a write that a full Spool dropped.
@@ -58,7 +58,7 @@ func (s *Spool) Write(data []byte) (int, error) {
 
 // Flush gives the reader a short while to take what waits.
 func (s *Spool) Flush() {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), stallTimeout)
 	defer cancel()
 	s.waitUntil(ctx, 0)
 }
@@ -70,7 +70,7 @@ func (s *Spool) makeRoom(ctx context.Context) { s.waitUntil(ctx, spoolLimit/4) }
 func (s *Spool) waitUntil(ctx context.Context, unsent int) {
 	for ctx.Err() == nil {
 		s.mu.Lock()
-		done, left, moved := s.unsent <= unsent, patience-time.Since(s.movedAt), s.moved
+		done, left, moved := s.unsent <= unsent, stallTimeout-time.Since(s.movedAt), s.moved
 		s.mu.Unlock()
 		if done || left <= 0 {
 			return

@@ -9,21 +9,16 @@ import (
 	"io"
 	"log/slog"
 	"sync/atomic"
-
-	"github.com/sourcegraph/jsonrpc2"
 )
 
 // stream is the jsonrpc2.ObjectStream of our framing. The library's own has no
 // size limit, hangs up on a bad line and blocks on a reader that has stopped.
 type stream struct {
-	in     *bufio.Reader
-	out    *Spool
-	closer io.Closer
-	closed chan struct{}
-	log    *slog.Logger
-	// content is the params or the result of the line just read. It goes round the
-	// library, which would scan it six more times and encode it again.
-	content  json.RawMessage
+	in       *bufio.Reader
+	out      *Spool
+	closer   io.Closer
+	closed   chan struct{}
+	log      *slog.Logger
 	dropping atomic.Bool
 }
 
@@ -59,11 +54,9 @@ func (s *stream) ReadObject(into any) error {
 			// Answering it could go back and forth for ever.
 			s.log.Warn("ignored an answer that names no call")
 		default:
-			if s.content, message.Params = message.Params, nil; message.Result != nil {
-				s.content, message.Result = message.Result, json.RawMessage("null")
-			}
-			small, err := json.Marshal(message)
-			if err == nil && json.Unmarshal(small, into) == nil {
+			// Written out again, the line has only the fields that were checked.
+			checked, err := json.Marshal(message)
+			if err == nil && json.Unmarshal(checked, into) == nil {
 				return nil
 			}
 			s.refuse(message, &Error{Code: CodeInvalidRequest, Message: "the line holds a value out of range"})
@@ -71,30 +64,11 @@ func (s *stream) ReadObject(into any) error {
 	}
 }
 
-func (s *stream) takeContent() (content json.RawMessage) {
-	content, s.content = s.content, nil
-	return content
-}
-
-// answer is a response. It too goes round the library, which would scan a result three times.
-type answer struct {
-	Version string          `json:"jsonrpc"`
-	ID      any             `json:"id"`
-	Result  any             `json:"result,omitempty"`
-	Error   *jsonrpc2.Error `json:"error,omitempty"`
-}
-
-func (s *stream) answer(id, result any, failure error) error {
-	if failure != nil {
-		return s.WriteObject(answer{Version: "2.0", ID: id, Error: toWire(failure)})
-	}
-	return s.WriteObject(answer{Version: "2.0", ID: id, Result: &result})
-}
-
+// refuse answers a bad line. The library cannot, since its ids are never null.
 func (s *stream) refuse(bad envelope, problem *Error) {
 	s.log.Warn("refused a line", "code", problem.Code)
 	s.out.makeRoom(context.Background())
-	_ = s.answer(bad.refusalID(), nil, problem)
+	_ = s.WriteObject(envelope{Version: "2.0", ID: bad.refusalID(), Error: toWire(problem)})
 }
 
 // WriteObject never blocks.

@@ -45,11 +45,6 @@ type commandLine struct {
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	// Modelling every command's flags would cost a running gateway most of a megabyte.
-	if len(os.Args) == 2 && os.Args[1] == "serve" {
-		_ = new(serveCommand).Run(ctx) // It tells its host of every failure, and returns none.
-		return
-	}
 	if len(os.Args) == 1 {
 		os.Args = append(os.Args, "--help")
 	}
