@@ -18,7 +18,7 @@ const (
 
 // conversation feeds a gateway messages and times their way to the host.
 type conversation struct {
-	gateway
+	served
 	radio    simRadio
 	settings map[string]any
 	tap      *tap
@@ -52,7 +52,7 @@ func (b *bench) converse(ctx context.Context, known, allowed int, measure func(*
 	c.settings = map[string]any{
 		"url": "tcp://" + c.tap.Addr().String(), "allowed_nodes": ids, "delivery": "confirmed", "notify_nodes": ids[0], "digest_channels": 0,
 	}
-	c.gateway, err = b.serve(ctx, c.settings, rpc.Host{
+	c.served, err = b.serve(ctx, c.settings, rpc.Host{
 		HandleMessage: func(_ *rpc.Client, message rpc.Message) (bool, error) {
 			c.arrived <- message
 			return false, nil

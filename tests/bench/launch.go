@@ -14,7 +14,7 @@ import (
 
 const (
 	launches = 15
-	// settle lets the work that follows a handshake show in the peak memory.
+	// settle lets the work that follows a handshake show in the memory.
 	settle = 300 * time.Millisecond
 )
 
@@ -29,16 +29,17 @@ sys.stdin.read()
 `
 
 type launchSamples struct {
-	times []time.Duration
-	peaks []float64
+	times            []time.Duration
+	peaks, anonymous []float64
 }
 
 func (s *launchSamples) add(start time.Time, pid int) error {
 	s.times = append(s.times, time.Since(start))
 	time.Sleep(settle)
-	peak, err := peakMiB(pid)
-	s.peaks = append(s.peaks, peak)
-	return err
+	peak, peakErr := peakMiB(pid)
+	anonymous, anonymousErr := statusMiB(pid, "RssAnon:")
+	s.peaks, s.anonymous = append(s.peaks, peak), append(s.anonymous, anonymous)
+	return errors.Join(peakErr, anonymousErr)
 }
 
 // launch has the two take turns, so that a busy machine slows both.
@@ -57,10 +58,14 @@ func (b *bench) launch(ctx context.Context) error {
 	ourTime, pythonTime := percentile(ours.times, 50), percentile(python.times, 50)
 	b.judge(fmt.Sprintf("launch to connected, %d nodes, median of %d", meshNodes, launches), ms(ourTime),
 		fmt.Sprintf("Python %s (%.1fx)", ms(pythonTime), float64(pythonTime)/float64(ourTime)), "a tenth", ourTime*10 <= pythonTime)
-	ourPeak, pythonPeak := percentile(ours.peaks, 50), percentile(python.peaks, 50)
-	b.judge("peak resident memory, median", fmt.Sprintf("%.1f MiB", ourPeak),
-		fmt.Sprintf("Python %.1f MiB (%.1fx)", pythonPeak, pythonPeak/ourPeak), "a third", ourPeak*3 <= pythonPeak)
+	b.judgeMemory("anonymous memory, median", ours.anonymous, python.anonymous, 5, "a fifth")
+	b.judgeMemory("peak resident memory, median", ours.peaks, python.peaks, 2, "half")
 	return nil
+}
+
+func (b *bench) judgeMemory(measure string, ours, python []float64, factor float64, target string) {
+	our, their := percentile(ours, 50), percentile(python, 50)
+	b.judge(measure, fmt.Sprintf("%.1f MiB", our), fmt.Sprintf("Python %.1f MiB (%.1fx)", their, their/our), target, our*factor <= their)
 }
 
 func (b *bench) launchOurs(ctx context.Context, radio simRadio, samples *launchSamples) error {

@@ -52,7 +52,8 @@ func (b *bench) startSim(ctx context.Context, family string, nodes int) (base si
 	}
 }
 
-type gateway struct {
+// served is a running `serve`.
+type served struct {
 	*rpc.Client
 	pid int
 	dir string
@@ -67,32 +68,34 @@ func (c *byteCount) Write(data []byte) (int, error) {
 }
 
 // serve launches the gateway on a new data folder and connects it.
-func (b *bench) serve(ctx context.Context, settings map[string]any, host rpc.Host) (gateway, error) {
+func (b *bench) serve(ctx context.Context, settings map[string]any, host rpc.Host) (served, error) {
 	dir, err := os.MkdirTemp(b.scratch, "data-")
 	if err != nil {
-		return gateway{}, err
+		return served{}, err
 	}
 	return b.serveIn(ctx, dir, settings, host)
 }
 
-func (b *bench) serveIn(ctx context.Context, dir string, settings map[string]any, host rpc.Host) (gateway, error) {
+func (b *bench) serveIn(ctx context.Context, dir string, settings map[string]any, host rpc.Host) (served, error) {
 	command, log := exec.CommandContext(ctx, b.binary, "serve"), new(byteCount)
 	command.Env, command.Stderr = []string{}, log
 	client, err := rpc.Start(command, host)
 	if err != nil {
-		return gateway{}, err
+		return served{}, err
 	}
 	if _, err := client.Connect(ctx, rpc.Connect{DataDir: dir, Settings: settings}); err != nil {
 		_ = client.Close()
-		return gateway{}, err
+		return served{}, err
 	}
-	return gateway{client, command.Process.Pid, dir, log}, nil
+	return served{client, command.Process.Pid, dir, log}, nil
 }
 
 // peakMiB is a live process's peak resident memory. The figure that wait4 gives
 // would not do: it starts from the parent's.
-func peakMiB(pid int) (float64, error) {
-	kib, err := procNumber(fmt.Sprintf("/proc/%d/status", pid), "VmHWM:")
+func peakMiB(pid int) (float64, error) { return statusMiB(pid, "VmHWM:") }
+
+func statusMiB(pid int, label string) (float64, error) {
+	kib, err := procNumber(fmt.Sprintf("/proc/%d/status", pid), label)
 	return float64(kib) / 1024, err
 }
 

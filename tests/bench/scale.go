@@ -134,7 +134,7 @@ func (c *conversation) overhear(ctx context.Context) error {
 // restart times launches on the folder that a conversation has left.
 func (b *bench) restart(ctx context.Context, c *conversation) (times []time.Duration, err error) {
 	c.settings["url"] = c.radio.URL
-	for last := c.gateway; ; {
+	for last := c.served; ; {
 		if err := last.Close(); err != nil || len(times) == restarts {
 			return times, err
 		}

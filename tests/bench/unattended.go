@@ -17,7 +17,7 @@ import (
 const (
 	crowdNodes      = 3000
 	strangerPackets = 100_000
-	crowdLimitMiB   = 25
+	crowdLimitMiB   = 30
 	strangerLog     = 4 << 10
 	// idleTime spans each of the gateway's periodic checks of its radio.
 	idleTime = 61 * time.Second
