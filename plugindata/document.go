@@ -86,7 +86,7 @@ func (f *Folder) Save(name string, version int, document any) error {
 func (f *Folder) save(path string, content []byte) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if err := f.claim(); err != nil {
+	if err := f.acquire(); err != nil {
 		return err
 	}
 	if err := f.makeDir(filepath.Dir(path)); err != nil {

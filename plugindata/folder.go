@@ -40,10 +40,10 @@ type Folder struct {
 	holder string
 	log    *slog.Logger
 
-	mu            sync.Mutex
-	lock          *flock.Flock
-	closed        bool
-	damageWasTold bool
+	mu           sync.Mutex
+	lock         *flock.Flock
+	closed       bool
+	damageLogged bool
 }
 
 // Open makes dir if need be and holds it until Close. Whoever tries meanwhile
@@ -55,7 +55,7 @@ func Open(dir, holder string, log *slog.Logger) (*Folder, error) {
 		return nil, err
 	}
 	f := &Folder{dir: dir, holder: holder, log: log, lock: flock.New(filepath.Join(dir, lockName), flock.SetPermissions(0o600))}
-	if err := f.claim(); err != nil {
+	if err := f.acquire(); err != nil {
 		if !f.onlyUnwritable(err) {
 			return nil, err
 		}
@@ -80,9 +80,9 @@ func (f *Folder) Close() error {
 
 func (f *Folder) path(name string) string { return filepath.Join(f.dir, name) }
 
-// claim takes the folder, unless that is done. Every write starts with it,
+// acquire takes the folder, unless that is done. Every write starts with it,
 // because Open goes on without the lock where the disk has no room for it.
-func (f *Folder) claim() error {
+func (f *Folder) acquire() error {
 	if f.closed {
 		return fmt.Errorf("the data folder %s: %w", f.dir, fs.ErrClosed)
 	}
@@ -125,7 +125,7 @@ func (f *Folder) makePrivate() error {
 	return nil
 }
 
-// onlyUnwritable reports whether claim failed for the disk's sake, with no lock file that another could hold.
+// onlyUnwritable reports whether acquire failed for the disk's sake, with no lock file that another could hold.
 func (f *Folder) onlyUnwritable(err error) bool {
 	if _, statErr := os.Stat(f.lock.Path()); !errors.Is(statErr, fs.ErrNotExist) {
 		return false

@@ -11,7 +11,7 @@ import (
 )
 
 // temporaryName serves every write, since they take turns. So a crash leaves at
-// most this one file, and claim need not search for others.
+// most this one file, and acquire need not search for others.
 const temporaryName = "replacement.tmp"
 
 // replace leaves path either as it was or holding all of content, whenever the power fails.

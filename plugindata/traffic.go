@@ -16,8 +16,8 @@ import (
 const (
 	trafficName = "nodes.json"
 	trafficRows = 200
-	// trafficLockWait is short because documents wait behind the record.
-	trafficLockWait = 250 * time.Millisecond
+	// trafficLockTimeout is short because documents wait behind the record.
+	trafficLockTimeout = 250 * time.Millisecond
 )
 
 type trafficRow struct {
@@ -43,15 +43,15 @@ func (f *Folder) Record(node, direction string, size int, at time.Time) error {
 func (f *Folder) record(row json.RawMessage) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if err := f.claim(); err != nil {
+	if err := f.acquire(); err != nil {
 		return err
 	}
 	// People's own scripts use this file, and can take its lock while a gateway runs.
 	path := f.path(trafficName)
 	lock := flock.New(path+".lock", flock.SetPermissions(0o600))
-	ctx, cancel := context.WithTimeout(context.Background(), trafficLockWait)
+	ctx, cancel := context.WithTimeout(context.Background(), trafficLockTimeout)
 	defer cancel()
-	if _, err := lock.TryLockContext(ctx, trafficLockWait/25); err != nil {
+	if _, err := lock.TryLockContext(ctx, trafficLockTimeout/25); err != nil {
 		return fmt.Errorf("locking %s: %w", lock.Path(), err)
 	}
 	defer lock.Close()
@@ -64,13 +64,13 @@ func (f *Folder) record(row json.RawMessage) error {
 	}
 	rows, isList := parseList(content)
 	if !isList {
-		if !f.damageWasTold {
+		if !f.damageLogged {
 			f.log.Warn("nodes.json is not a readable JSON list, so it is left as it is; delete it to resume recording", "path", path)
 		}
-		f.damageWasTold = true
+		f.damageLogged = true
 		return nil
 	}
-	f.damageWasTold = false
+	f.damageLogged = false
 	rows = append(rows, row)
 	// The folder is not synced: a power cut may cost the last row, never the file.
 	return f.replace(path, formatList(rows[max(0, len(rows)-trafficRows):]))

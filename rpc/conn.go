@@ -104,7 +104,7 @@ func (c dispatcher) Handle(ctx context.Context, _ *jsonrpc2.Conn, request *jsonr
 		c.reply(request, nil, &Error{Code: CodeFailed, Message: "too many calls are waiting", Retryable: true})
 		return
 	}
-	defer c.survive(request)
+	defer c.recoverPanic(request)
 	finish, err := method.begin(ctx, request.Params)
 	switch {
 	case err != nil:
@@ -113,7 +113,7 @@ func (c dispatcher) Handle(ctx context.Context, _ *jsonrpc2.Conn, request *jsonr
 		c.waiting <- struct{}{}
 		go func() {
 			defer func() { <-c.waiting }()
-			defer c.survive(request)
+			defer c.recoverPanic(request)
 			result, err := finish()
 			c.reply(request, result, err)
 		}()
@@ -123,8 +123,8 @@ func (c dispatcher) Handle(ctx context.Context, _ *jsonrpc2.Conn, request *jsonr
 	}
 }
 
-// survive turns a handler's panic into an answer, so that no caller is left waiting.
-func (c *Conn) survive(request *jsonrpc2.Request) {
+// recoverPanic turns a handler's panic into an answer, so that no caller is left waiting.
+func (c *Conn) recoverPanic(request *jsonrpc2.Request) {
 	if cause := recover(); cause != nil {
 		// Only its type: the value might hold a message's text.
 		c.log.Error("a call panicked", "method", request.Method, "panic", fmt.Sprintf("%T", cause), "stack", string(debug.Stack()))

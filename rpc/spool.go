@@ -12,8 +12,8 @@ import (
 const (
 	// spoolLimit is how much may wait before further writes are dropped.
 	spoolLimit = 2 * MaxLine
-	// spoolStep is small enough for a slow reader to show progress.
-	spoolStep = 16 << 10
+	// spoolChunk is small enough for a slow reader to show progress.
+	spoolChunk = 16 << 10
 	// stallTimeout is how long a reader may take nothing and still be waited for.
 	stallTimeout = 2 * time.Second
 )
@@ -88,7 +88,7 @@ func (s *Spool) drain() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for s.unsent > 0 {
-		step := bytes.Clone(s.waiting.Next(spoolStep))
+		step := bytes.Clone(s.waiting.Next(spoolChunk))
 		s.mu.Unlock()
 		_, err := s.out.Write(step)
 		s.mu.Lock()

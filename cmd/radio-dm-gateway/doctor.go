@@ -23,7 +23,7 @@ func (c *doctorCommand) Run(ctx context.Context) error {
 	}
 	report := doctor.Examine(ctx, p.install, p.dir, ownSystem())
 	if ctx.Err() != nil {
-		return p.plainly(ctx.Err())
+		return p.forTerminal(ctx.Err())
 	}
 	if c.JSON {
 		err = printJSON(report)

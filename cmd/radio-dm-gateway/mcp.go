@@ -44,11 +44,11 @@ func (c *mcpCommand) Run(ctx context.Context) error {
 	if c.URL != "" {
 		read, err := system.ReadSettings(map[string]any{"url": c.URL})
 		if err != nil {
-			return here.plainly(err)
+			return here.forTerminal(err)
 		}
 		own, err := gateway.Start(ctx, gateway.Options{System: system, Command: "mcp", DataDir: here.dir, Settings: read})
 		if err != nil {
-			return here.plainly(err)
+			return here.forTerminal(err)
 		}
 		defer own.Close()
 		call = own.Tools.Call

@@ -61,5 +61,5 @@ func (c *setupCommand) Run(ctx context.Context) error {
 	if c.Delivery != nil {
 		answers.Confirmed = new(*c.Delivery == "confirmed")
 	}
-	return p.plainly(setup.Run(ctx, machine, answers))
+	return p.forTerminal(setup.Run(ctx, machine, answers))
 }

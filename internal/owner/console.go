@@ -27,11 +27,11 @@ func (c Console) Say(format string, args ...any) {
 			args[i] = radio.Printable(fmt.Sprint(arg))
 		}
 	}
-	fmt.Fprintln(c.Out, c.Spell(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(c.Out, c.WithProgram(fmt.Sprintf(format, args...)))
 }
 
-// Spell makes each command that text recommends one that works on this machine.
-func (c Console) Spell(text string) string {
+// WithProgram makes each command that text recommends one that works on this machine.
+func (c Console) WithProgram(text string) string {
 	for _, lead := range []string{"un: ", "`"} {
 		text = strings.ReplaceAll(text, lead+"radio-dm-gateway ", lead+c.Program+" ")
 	}

@@ -13,8 +13,8 @@ import (
 
 // A dead link is noticed within the sum of these.
 const (
-	probeEvery = 15 * time.Second
-	probeLimit = 10 * time.Second
+	probeInterval = 15 * time.Second
+	probeTimeout  = 10 * time.Second
 )
 
 // The reasons for which a link is taken down on purpose.
@@ -60,13 +60,13 @@ type Link struct {
 	config   Config
 	observer Observer
 	stop     context.CancelCauseFunc
-	// repaused wakes the wait between sessions.
-	repaused chan struct{}
-	stopped  chan struct{}
+	// pauseChanged wakes the wait between sessions.
+	pauseChanged chan struct{}
+	stopped      chan struct{}
 
 	// These belong to run.
-	retry   retry
-	journal journal
+	backoff backoff
+	logger  logger
 
 	mu      sync.Mutex
 	state   State
@@ -85,17 +85,17 @@ func Start(ctx context.Context, config Config, observer Observer) (*Link, error)
 	if config.asleep == nil {
 		config.asleep = radio.TimeAsleep
 	}
-	life, stop := context.WithCancelCause(context.Background())
+	linkCtx, stop := context.WithCancelCause(context.Background())
 	l := &Link{
-		config:   config,
-		observer: observer,
-		stop:     stop,
-		repaused: make(chan struct{}, 1),
-		stopped:  make(chan struct{}),
-		journal:  journal{log: config.Log.With("radio", config.Endpoint.String())},
+		config:       config,
+		observer:     observer,
+		stop:         stop,
+		pauseChanged: make(chan struct{}, 1),
+		stopped:      make(chan struct{}),
+		logger:       logger{log: config.Log.With("radio", config.Endpoint.String())},
 	}
 	up := make(chan struct{})
-	go l.run(life, conn, sync.OnceFunc(func() { close(up) }))
+	go l.run(linkCtx, conn, sync.OnceFunc(func() { close(up) }))
 	<-up
 	return l, nil
 }
@@ -116,7 +116,7 @@ func (l *Link) Pause(d time.Duration) {
 	}
 	if !l.state.Up {
 		select {
-		case l.repaused <- struct{}{}:
+		case l.pauseChanged <- struct{}{}:
 		default:
 		}
 	}
@@ -142,32 +142,32 @@ func (l *Link) update(change func(*State)) {
 	change(&l.state)
 }
 
-func (l *Link) run(life context.Context, first radio.Conn, onUp func()) {
+func (l *Link) run(linkCtx context.Context, first radio.Conn, onUp func()) {
 	defer close(l.stopped)
 	for conn := first; ; conn = nil {
-		lasted, err := l.attend(life, conn, onUp)
-		if life.Err() != nil {
+		uptime, err := l.runSession(linkCtx, conn, onUp)
+		if linkCtx.Err() != nil {
 			return
 		}
 		var delay time.Duration
 		if errors.Is(err, ErrPaused) {
-			l.retry = retry{}
+			l.backoff = backoff{}
 		} else {
-			delay = l.retry.after(err, lasted, l.config.Endpoint.Serial)
-			l.journal.down(err, l.retry.competing())
+			delay = l.backoff.next(err, uptime, l.config.Endpoint.Serial)
+			l.logger.down(err, l.backoff.competing())
 			l.update(func(s *State) { s.LastError = err.Error() })
 		}
-		l.update(func(s *State) { s.Competing = l.retry.competing() })
-		if !l.wait(life, delay) {
+		l.update(func(s *State) { s.Competing = l.backoff.competing() })
+		if !l.wait(linkCtx, delay) {
 			return
 		}
 	}
 }
 
-// attend sees one session through, opening it first if conn is nil. It returns
+// runSession sees one session through, opening it first if conn is nil. It returns
 // how long the link was up, or neverUp, and why it is not any more.
-func (l *Link) attend(life context.Context, conn radio.Conn, onUp func()) (time.Duration, error) {
-	ctx, end := context.WithCancelCause(life)
+func (l *Link) runSession(linkCtx context.Context, conn radio.Conn, onUp func()) (time.Duration, error) {
+	ctx, end := context.WithCancelCause(linkCtx)
 	defer end(nil)
 	released := make(chan struct{})
 	l.mu.Lock()
@@ -195,23 +195,23 @@ func (l *Link) attend(life context.Context, conn radio.Conn, onUp func()) (time.
 	since := time.Now()
 	sleep := &sleepWatch{asleep: func() time.Duration { return l.config.asleep(since) }}
 	var watcher sync.WaitGroup
-	watcher.Go(func() { watch(ctx, conn, sleep, end) })
+	watcher.Go(func() { keepAlive(ctx, conn, sleep, end) })
 
 	l.update(func(s *State) {
 		s.Up, l.upSince = s.PausedUntil.IsZero(), since
 		s.Reconnects += reconnects
 		select {
-		case <-l.repaused: // Nothing is left to resume, and the next back-off must not be cut short.
+		case <-l.pauseChanged: // Nothing is left to resume, and the next back-off must not be cut short.
 		default:
 		}
 	})
-	l.journal.up(conn.Info())
+	l.logger.up(conn.Info())
 	l.observer.LinkUp(conn)
 	onUp()
 	// What the radio handed over before a pause or a loss is still heard.
 	for event := range conn.Events() {
-		if life.Err() == nil {
-			l.observer.Hear(sleep.date(event))
+		if linkCtx.Err() == nil {
+			l.observer.Hear(sleep.markBacklog(event))
 		}
 	}
 	end(cmp.Or(conn.Err(), errEnded))
@@ -222,18 +222,18 @@ func (l *Link) attend(life context.Context, conn radio.Conn, onUp func()) (time.
 	return time.Since(since), context.Cause(ctx)
 }
 
-// watch probes the radio until ctx ends, and ends it when a probe fails.
-func watch(ctx context.Context, conn radio.Conn, sleep *sleepWatch, end context.CancelCauseFunc) {
+// keepAlive probes the radio until ctx ends, and ends it when a probe fails.
+func keepAlive(ctx context.Context, conn radio.Conn, sleep *sleepWatch, end context.CancelCauseFunc) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(probeEvery):
+		case <-time.After(probeInterval):
 		}
-		sleep.look()
-		probeCtx, cancel := context.WithTimeout(ctx, probeLimit)
+		sleep.check()
+		probeCtx, cancel := context.WithTimeout(ctx, probeTimeout)
 		// A probe stuck in a write returns only once the Conn is closed.
-		stuck := time.AfterFunc(probeLimit+time.Second, func() { end(errors.New("the radio has stopped reading")) })
+		stuck := time.AfterFunc(probeTimeout+time.Second, func() { end(errors.New("the radio has stopped reading")) })
 		err := conn.Probe(probeCtx)
 		stuck.Stop()
 		cancel()
@@ -244,20 +244,20 @@ func watch(ctx context.Context, conn radio.Conn, sleep *sleepWatch, end context.
 }
 
 // wait sits out the delay, or a pause instead, and reports whether the Link lives on.
-func (l *Link) wait(life context.Context, delay time.Duration) bool {
+func (l *Link) wait(linkCtx context.Context, delay time.Duration) bool {
 	for logged := (time.Time{}); ; {
 		until := l.State().PausedUntil
 		if !until.IsZero() {
 			delay = time.Until(until)
 			if !until.Equal(logged) {
-				l.journal.log.Info("the radio is lent out", "for", delay.Round(time.Second))
+				l.logger.log.Info("the radio is lent out", "for", delay.Round(time.Second))
 			}
 			logged = until
 		}
 		select {
-		case <-life.Done():
+		case <-linkCtx.Done():
 			return false
-		case <-l.repaused:
+		case <-l.pauseChanged:
 			delay = 0
 		case <-time.After(delay):
 			l.update(func(s *State) {

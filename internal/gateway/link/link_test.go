@@ -87,7 +87,7 @@ func TestLostLinkIsNoticedAndReopened(t *testing.T) {
 		"dead":               func(c *fakeConn) { close(c.mute) },
 	} {
 		withLink(t, func(t *testing.T, r *rig, l *Link) {
-			first := r.after(probeEvery).conn // Just after a probe is the worst moment.
+			first := r.after(probeInterval).conn // Just after a probe is the worst moment.
 			first.emit()
 			lose(first)
 			s := r.after(30 * time.Second)
@@ -122,7 +122,7 @@ func TestFlappingRadioDoesNotFloodTheLog(t *testing.T) {
 		for range 100 {
 			r.after(maxDelay).conn.end(errors.New("the radio rebooted"))
 		}
-		if s := r.after(0); len(s.log) > 2*lossesAnHour+1 || l.State().Reconnects != 99 || l.State().Competing {
+		if s := r.after(0); len(s.log) > 2*failuresPerHour+1 || l.State().Reconnects != 99 || l.State().Competing {
 			t.Errorf("%+v\n%s", l.State(), s.logged())
 		}
 	})
@@ -136,7 +136,7 @@ func TestRivalClientIsGivenRoom(t *testing.T) {
 			t.Fatalf("%d dials, %+v\n%s", len(s.dials), l.State(), s.logged())
 		}
 		r.with(func(s *seen) { s.lifetime = 0 })
-		s = r.after(maxRivalDelay + stableAfter + 5*time.Second)
+		s = r.after(maxCompetingDelay + stableAfter + 5*time.Second)
 		if state := l.State(); !state.Up || state.Competing {
 			t.Fatalf("%+v", state)
 		}

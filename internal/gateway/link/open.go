@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	dialLimit      = 20 * time.Second
-	handshakeLimit = 30 * time.Second
+	dialTimeout      = 20 * time.Second
+	handshakeTimeout = 30 * time.Second
 )
 
 // ErrUnsafe marks a radio that cannot prove who sent a message, or publishes it. Unlike
@@ -29,7 +29,7 @@ func (e *UnsafeError) Unwrap() error { return e.error }
 
 // Open dials the radio and shakes hands, whatever its findings. ctx does not bound the Conn.
 func Open(ctx context.Context, endpoint Endpoint, dial Dialer) (radio.Conn, error) {
-	dialCtx, cancelDial := context.WithTimeout(ctx, dialLimit)
+	dialCtx, cancelDial := context.WithTimeout(ctx, dialTimeout)
 	defer cancelDial()
 	stream, err := dial(dialCtx, endpoint)
 	if err != nil {
@@ -38,7 +38,7 @@ func Open(ctx context.Context, endpoint Endpoint, dial Dialer) (radio.Conn, erro
 	if !endpoint.Serial {
 		stream = radio.Intact{ReadWriteCloser: stream}
 	}
-	handshakeCtx, cancelHandshake := context.WithTimeout(ctx, handshakeLimit)
+	handshakeCtx, cancelHandshake := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancelHandshake()
 	conn, err := endpoint.Driver.Open(handshakeCtx, stream)
 	switch {

@@ -21,12 +21,12 @@ type sleepWatch struct {
 	woke         time.Time
 }
 
-// look returns the length of a sleep that has only just been noticed, or zero.
-// Each probe looks too, so that a message long after the waking is not the first to notice.
-func (w *sleepWatch) look() time.Duration {
+// check returns the length of a sleep that has only just been noticed, or zero.
+// Each probe checks too, so that a message long after the waking is not the first to notice.
+func (w *sleepWatch) check() time.Duration {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if time.Since(w.woke) >= probeEvery {
+	if time.Since(w.woke) >= probeInterval {
 		w.slept = 0
 	}
 	total := w.asleep()
@@ -37,9 +37,9 @@ func (w *sleepWatch) look() time.Duration {
 	return w.slept
 }
 
-func (w *sleepWatch) date(event radio.Event) radio.Event {
+func (w *sleepWatch) markBacklog(event radio.Event) radio.Event {
 	if message, is := event.(radio.Message); is && !message.Backlog {
-		if message.Age = w.look(); message.Age > 0 {
+		if message.Age = w.check(); message.Age > 0 {
 			message.Backlog = true
 			return message
 		}

@@ -61,15 +61,15 @@ func (p place) console() owner.Console {
 	return owner.Console{Out: os.Stdout, Program: program}
 }
 
-// plainly words an error for the terminal. It may hold text from the air, or recommend a command.
-func (p place) plainly(err error) error {
+// forTerminal words an error for the terminal. It may hold text from the air, or recommend a command.
+func (p place) forTerminal(err error) error {
 	switch {
 	case err == nil:
 		return nil
 	case errors.Is(err, context.Canceled):
 		return errors.New("interrupted")
 	}
-	return errors.New(p.console().Spell(radio.Printable(strings.ReplaceAll(err.Error(), "\n", "; "))))
+	return errors.New(p.console().WithProgram(radio.Printable(strings.ReplaceAll(err.Error(), "\n", "; "))))
 }
 
 // newSystem is this machine, for a gateway that logs to log.
@@ -103,7 +103,7 @@ func (p place) withGateway(ctx context.Context, command string, fallback owner.F
 		defer session.Close(ctx)
 		err = use(session)
 	}
-	return p.plainly(err)
+	return p.forTerminal(err)
 }
 
 // ask is withGateway for one call.
