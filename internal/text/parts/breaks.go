@@ -16,11 +16,17 @@ const (
 	betweenWords     = 20
 	// Scripts without spaces need a dictionary to show where a word ends.
 	betweenSyllables = 30
-	// After a list's number, in "10 000", before French punctuation.
-	insidePhrase   = 40
+	// After a list's number, before French punctuation.
+	insidePhrase = 40
+	// From here on, what fits a part is not broken. Half a code span is Markdown to a phone.
+	insideCode = 60
+	// Between a number and its sign or unit.
+	besideNumber   = 70
+	betweenDigits  = 80
 	insideWord     = 90
+	insideSyllable = 91
+	insideURL      = 92
 	insideNumber   = 94
-	insideURL      = 98
 	insideGrapheme = 99
 )
 
@@ -36,6 +42,8 @@ const (
 type breakPoint struct {
 	end, next int
 	harm      int
+	// barred says that it is inside something that fits a part whole.
+	barred bool
 }
 
 // breakScanner visits the places between the graphemes of a text that does not
@@ -48,6 +56,8 @@ type breakScanner struct {
 	at, to  int
 	monster bool
 	inURL   bool
+	// numberEnd is the end of the last number, or 0 once its unit is past.
+	numberEnd int
 }
 
 func (s *breakScanner) start() breakPoint {
@@ -74,11 +84,42 @@ func (s *breakScanner) advance() breakPoint {
 	case wasMonster:
 		point.harm = insideGrapheme
 	case s.inURL:
-		point.harm = insideURL
+		point.harm = max(insideURL, harmWithin(s.text[:end], before, after))
 	default:
 		point.harm = harmWithin(s.text[:end], before, after)
 	}
+	if s.inUnit(end, before, after) {
+		point.harm = max(point.harm, besideNumber)
+	}
 	return point
+}
+
+// inUnit reports whether the break at end may part a number from its unit. In
+// any language that is taken to be the next word or, where no space would end
+// it, the next few letters.
+func (s *breakScanner) inUnit(end int, before, after rune) bool {
+	reach := len(" 千米每")
+	if unicode.In(before, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar) {
+		reach = len(" กิโลเมตร")
+	}
+	switch {
+	case strings.Contains(s.text[end:s.at], "\n"):
+		s.numberEnd = 0
+	case isNumeral(before):
+		s.numberEnd = end
+	case s.at > end, !unicode.IsLetter(before), !unicode.IsLetter(after), end-s.numberEnd > reach:
+		s.numberEnd = 0
+	}
+	return s.numberEnd > 0
+}
+
+func isNumeral(r rune) bool {
+	return unicode.IsNumber(r) || r >= utf8.RuneSelf && strings.ContainsRune("〇零一二三四五六七八九十百千万萬亿億两半", r)
+}
+
+// isSign reports whether r changes a number that follows it.
+func isSign(r rune) bool {
+	return unicode.In(r, unicode.Sm, unicode.Sc) || strings.ContainsRune("-–下负負", r)
 }
 
 // skipSpace moves to the next grapheme that is not white space.
@@ -121,8 +162,11 @@ func harmAtSpace(before, space string, after rune) int {
 			return betweenClauses
 		}
 		return betweenSentences
-	case endsInListMarker(before), last == '«', strings.ContainsRune("»:;!?%", after),
-		unicode.IsDigit(last) && unicode.IsDigit(after):
+	case unicode.IsNumber(lastRune(before)) && unicode.IsNumber(after):
+		return betweenDigits
+	case isSign(last) && unicode.IsNumber(after):
+		return besideNumber
+	case endsInListMarker(before), last == '«', strings.ContainsRune("»:;!?%", after):
 		return insidePhrase
 	case strings.ContainsRune(sentenceEnds, last) && !unicode.IsLower(after):
 		return betweenSentences
@@ -135,7 +179,7 @@ func harmAtSpace(before, space string, after rune) int {
 // harmWithin judges a break where there is no space.
 func harmWithin(text string, before, after rune) int {
 	switch {
-	case unicode.IsDigit(before) || unicode.IsDigit(after) && before < utf8.RuneSelf:
+	case unicode.IsDigit(before), isNumeral(after) && (before < utf8.RuneSelf || isNumeral(before) || isSign(before) || strings.ContainsRune("٫٬．点", before)):
 		return insideNumber
 	case before|after < utf8.RuneSelf,
 		unicode.In(before, unicode.Ps, unicode.Pi),
@@ -152,7 +196,7 @@ func harmWithin(text string, before, after rune) int {
 		strings.ContainsRune("เแโใไເແໂໃໄ", after), strings.ContainsRune("ะๆະ", before):
 		return betweenSyllables
 	case strings.ContainsRune("เแโใไເແໂໃໄ", before), strings.ContainsRune("ะาະາ", after):
-		return insideNumber
+		return insideSyllable
 	}
 	return insideWord
 }

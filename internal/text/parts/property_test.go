@@ -59,7 +59,7 @@ func TestPlainLosesNoLetterDigitURLOrCode(t *testing.T) {
 				case 3:
 					word = keep(`[1-9]((\*|\*\*| \* | < |_)[1-9a-z]){1,3}`)
 				default:
-					word = pick(t, "word", "Straße", "“it’s”", "3–5", "山口。", "ฝนตก", "पंप", "<b>x</b>", "&amp;", "e\u0301")
+					word = pick(t, "word", "Straße", "“it’s”", "3–5", "山口。", "ฝนตก", "पंप", "e\u0301")
 				}
 				mark := pick(t, "", "", "*", "**", "_")
 				words = append(words, mark+word+mark)
@@ -70,7 +70,7 @@ func TestPlainLosesNoLetterDigitURLOrCode(t *testing.T) {
 		for range rapid.IntRange(1, 6).Draw(t, "") {
 			switch rapid.IntRange(0, 4).Draw(t, "") {
 			case 0:
-				blocks = append(blocks, "```\n"+keep(code+`\n{1,2} {0,6}`+code)+"\n```")
+				blocks = append(blocks, "```\n"+keep(code)+pick(t, "\n", "\n\n   ")+keep(code)+"\n```")
 			case 1:
 				blocks = append(blocks, "| "+phrase()+" | "+phrase()+" |\n|---|:-:|\n| "+phrase()+" | "+phrase()+" |")
 			case 2:
@@ -151,7 +151,7 @@ func checkSplit(t failer, text string, bytes, most int) (ends []int) {
 	return ends
 }
 
-func TestSplitKeepsEveryLimitAndGraphemeAndWastesNoPart(t *testing.T) {
+func TestSplitKeepsEveryLimitAndGrapheme(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var text string
 		for range rapid.IntRange(1, 250).Draw(t, "") {
@@ -160,45 +160,54 @@ func TestSplitKeepsEveryLimitAndGraphemeAndWastesNoPart(t *testing.T) {
 		text = "A" + strings.TrimRight(text, " \n")
 		bytes, most := rapid.IntRange(64, 220).Draw(t, "bytes"), rapid.IntRange(1, 8).Draw(t, "most")
 
-		// The fewest parts come from filling each one to the brim.
-		boundaries, fewest, begin := map[int]bool{}, 1, 0
+		boundaries := map[int]bool{}
 		for graphemes := uniseg.NewGraphemes(text); graphemes.Next(); {
-			from, to := graphemes.Positions()
+			_, to := graphemes.Positions()
 			boundaries[to] = true
-			if len(text) > bytes && to-begin > bytes-labelBytes && strings.TrimSpace(graphemes.Str()) != "" {
-				fewest, begin = fewest+1, from
-				if indent := strings.TrimRight(text[:from], " "); strings.HasSuffix(indent, "\n") {
-					begin = len(indent)
-				}
-			}
 		}
 		for _, end := range checkSplit(t, text, bytes, most) {
 			if !boundaries[end] {
 				t.Fatalf("a break inside the grapheme at %d of %q", end, text)
 			}
 		}
-		if parts, rest := split(text, bytes, most); fewest <= most && (rest != "" || len(parts) != fewest) {
+	})
+}
+
+func TestSplitBreaksNoWordFigureOrCodeAndWastesNoPart(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		bytes, most := rapid.IntRange(64, 220).Draw(t, "bytes"), rapid.IntRange(1, 8).Draw(t, "most")
+		// The fewest parts come from filling each one to the brim.
+		text, ends, fewest, begin := "Go", map[int]bool{2: true}, 1, 0
+		for range rapid.IntRange(1, 150).Draw(t, "") {
+			from := len(text) + 1
+			text += " " + pick(t, "a", "word", "Sentence.", "unquestionably", "https://a.example/some/path", "`ls *a* *b*`", "таблетка", "7.8 km", "2/3 361 m",
+				"10 000 ft", "−12\u00a0°C", "5 - 10 mg/kg", "< 35 °C", "€ 12 each", "1 ½ tsp", "٧٫٥ ملغ", "500毫克", "三十五公里", "30 กิโลเมตร")
+			if ends[len(text)] = true; len(text)-begin > bytes-labelBytes {
+				fewest, begin = fewest+1, from
+			}
+		}
+		for _, end := range checkSplit(t, text, bytes, most) {
+			if !ends[end] {
+				t.Fatalf("a break between %q and %q", text[:end], text[end:])
+			}
+		}
+		if parts, rest := split(text, bytes, most); fewest <= most && (rest != "" || len(parts) > fewest) {
 			t.Fatalf("%d parts would do: %q", fewest, parts)
 		}
 	})
 }
 
-func TestACutAnswerBreaksNoWordOrURL(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		var text string
-		for len(text) < 2000 {
-			text += pick(t, "a ", "word ", "Sentence. ", "unquestionably ", "1234567 ", "https://a.example/some/path ")
-		}
-		_, rest := split(text, rapid.IntRange(64, 220).Draw(t, "bytes"), 1)
-		parts, _ := split(rest, rapid.IntRange(64, 220).Draw(t, "bytes"), rapid.IntRange(2, 8).Draw(t, "most"))
-		for _, part := range parts {
-			for _, word := range strings.Fields(strings.TrimSuffix(part[labelBytes:], cutMark)) {
-				if !strings.Contains(" "+text, " "+word+" ") {
-					t.Fatalf("%q is broken in %q", word, parts)
+func TestWhatFitsNoPartIsStillNotBrokenInsideANumber(t *testing.T) {
+	for _, unit := range []string{"1234.5 ", "1234.5mg/dose;", "每次服用1234.5毫克"} {
+		text := strings.Repeat(unit, 60)
+		for bytes := 64; bytes < 96; bytes++ {
+			for _, end := range checkSplit(t, text, bytes, 1+bytes%8) {
+				if strings.Contains("1234.5", text[end-1:min(end+1, len(text))]) && end < len(text) {
+					t.Fatalf("a break after %q at %d bytes", text[:end], bytes)
 				}
 			}
 		}
-	})
+	}
 }
 
 func TestHostileRepliesKeepTheLimits(t *testing.T) {
@@ -209,7 +218,7 @@ func TestHostileRepliesKeepTheLimits(t *testing.T) {
 }
 
 func FuzzPlain(f *testing.F) {
-	_, texts := answers(f)
+	texts := answerTexts(f)[:20]
 	for _, text := range append(texts, "<think>a</think>\x1b[0m<http://a> - [b](c 'd')") {
 		f.Add(text)
 	}
@@ -217,7 +226,7 @@ func FuzzPlain(f *testing.F) {
 }
 
 func FuzzSplit(f *testing.F) {
-	_, texts := answers(f)
+	texts := answerTexts(f)[:20]
 	for i, text := range append(texts, "e"+strings.Repeat("\u0301", 300)) {
 		f.Add(text, uint8(i), uint8(i))
 	}

@@ -1,8 +1,9 @@
-// Package parts turns an agent's reply into packets: Markdown into short plain
+// Package parts turns an agent's reply into packets: its markup into plain
 // text, and that text into numbered parts.
 package parts
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -17,7 +18,9 @@ type Layout struct {
 	CountsRest bool
 }
 
-// Split cuts text into as few parts as can hold it. Only white space at a break is left out.
+// Split cuts text into as few parts as can hold it. A grapheme, a word, a number
+// with its unit or a code span is broken only if no part could hold it, even
+// where that costs a part. Only white space at a break is left out.
 func (l Layout) Split(text string) Page {
 	text = strings.TrimRightFunc(text, unicode.IsSpace)
 	page := Page{Text: text, RestAt: len(text)}
@@ -39,12 +42,18 @@ func (l Layout) Split(text string) Page {
 		return page
 	}
 
-	points, fewest := survey(&scan, start, room, l.Most)
-	count := min(fewest, l.Most)
-	if fewest <= l.Most {
+	// What the last part would break is followed to its end.
+	points := survey(&scan, start, room*(l.Most+2))
+	barBreaks(points, room)
+	breaks := slices.DeleteFunc(slices.Clone(points), func(p breakPoint) bool { return p.barred })
+	count := fewestParts(breaks, room)
+	if count <= l.Most {
 		tail = 0
+	} else {
+		// Beside the tail there is less room, so a barred break may be needed. The text's end is no cut.
+		count, breaks = l.Most, points[:len(points)-1]
 	}
-	chosen := choose(points, count, room, tail)
+	chosen := choose(breaks, count, room, tail)
 	for i := range count {
 		page.Spans = append(page.Spans, Span{max(chosen[i].next, first), chosen[i+1].end})
 	}
@@ -54,19 +63,52 @@ func (l Layout) Split(text string) Page {
 	return page
 }
 
-// survey lists the breaks, and counts the parts that the text needs when each
-// is filled to the brim. It stops once that is more than most.
-func survey(scan *breakScanner, start breakPoint, room, most int) (points []breakPoint, fewest int) {
-	points = append(make([]breakPoint, 0, min(len(scan.text), room*most)+2), start)
-	fewest = 1
-	for last, begin := start, start.next; last.end < len(scan.text) && fewest <= most; {
-		point := scan.advance()
-		if point.end-begin > room {
-			fewest, begin = fewest+1, last.next
-		}
-		points, last = append(points, point), point
+// survey lists the breaks in the first bytes of the text, not counting white space.
+func survey(scan *breakScanner, start breakPoint, bytes int) []breakPoint {
+	points := append(make([]breakPoint, 0, min(len(scan.text), bytes)+2), start)
+	for last := start; last.end < len(scan.text) && bytes > 0; {
+		bytes -= scan.to - scan.at
+		last = scan.advance()
+		points = append(points, last)
 	}
-	return points, fewest
+	spans := codeSpans(scan.text[:points[len(points)-1].end])
+	for i := range points {
+		for len(spans) > 0 && spans[0].end <= points[i].end {
+			spans = spans[1:]
+		}
+		if len(spans) > 0 && spans[0].start < points[i].end {
+			points[i].harm = max(points[i].harm, insideCode)
+		}
+	}
+	return points
+}
+
+// barBreaks bars the breaks inside whatever fits a part. What does not fit is
+// made of smaller things that may.
+func barBreaks(points []breakPoint, room int) {
+	for _, harm := range []int{insideCode, besideNumber, betweenDigits, insideWord, insideNumber} {
+		begin := 0
+		for end := 1; end < len(points); end++ {
+			if points[end].harm >= harm && end < len(points)-1 {
+				continue
+			}
+			for i := begin + 1; i < end && points[end].end-points[begin].next <= room; i++ {
+				points[i].barred = true
+			}
+			begin = end
+		}
+	}
+}
+
+// fewestParts counts the parts when each is filled to the brim.
+func fewestParts(points []breakPoint, room int) int {
+	fewest, begin := 1, points[0].next
+	for i, point := range points[1:] {
+		if point.end-begin > room {
+			fewest, begin = fewest+1, points[i].next
+		}
+	}
+	return fewest
 }
 
 // route is the best way to end a given part at a given break.
@@ -76,14 +118,14 @@ type route struct {
 }
 
 // choose picks the start and the ends of count parts. A text that fits gets
-// the mildest breaks. One that is cut, and so has a tail, also weighs them against the bytes that
-// they leave for later.
+// the mildest breaks. One that is cut, and so has a tail, also weighs them
+// against the bytes that they leave for later.
 func choose(points []breakPoint, count, room, tail int) []breakPoint {
 	cut := tail > 0
 	// Cubed, one bad break outweighs any number of fair ones.
 	loss := func(harm int) int { return harm * harm * harm }
 	if cut {
-		reweighWords(points, room-tail)
+		reweigh(points)
 		loss = func(harm int) int { return harm * room / 100 }
 	}
 	routes := []route{{}}
@@ -107,23 +149,15 @@ func choose(points []breakPoint, count, room, tail int) []breakPoint {
 	return chosen
 }
 
-// reweighWords rules out breaking a word or URL that fits a part, and makes
-// little of breaking one that does not, lest parts go out empty to put that off.
-func reweighWords(points []breakPoint, room int) {
-	begin := 0
-	for end := 1; end < len(points); end++ {
-		if points[end].harm >= insideWord && end < len(points)-1 {
-			continue
+// reweigh makes a barred break the last resort, and makes little of breaking
+// what fits no part, lest parts go out empty to put that off.
+func reweigh(points []breakPoint) {
+	for i, point := range points {
+		if point.barred {
+			points[i].harm *= 100
+		} else if point.harm >= insideCode {
+			points[i].harm /= 3
 		}
-		fits := points[end].end-points[begin].next <= room
-		for i := begin + 1; i < end; i++ {
-			if fits {
-				points[i].harm *= 100
-			} else {
-				points[i].harm /= 3
-			}
-		}
-		begin = end
 	}
 }
 
