@@ -28,8 +28,8 @@ var (
 	// A code span, a quoted string, a citation or marked words, whichever starts first.
 	inlineLiteral = regexp.MustCompile("(```.+?```|``.+?``|`[^`]+`)" + `|(\B"[^"]*"|\B'[^']*'\B)| ?(?:` + citation + `)|\[cite_start\]|` +
 		`<(?:cite index="[\d,:-]+"|\|begin_of_box\|)>([^\s<][^<]*)<(?:/cite|\|end_of_box\|)>`)
-	// A sentence starts with a capital or ends with a stop.
-	bareCommand = regexp.MustCompile(`^\s*(?:[-*] |\d+\. )?(?:\$ |[a-z./~][\w./-]* |\w+=|(?:[\d*/,-]+ ){5})(?:.*(?:[^.!?:]| \.+))?$`)
+	// An option, an SQL keyword, or a line that neither starts nor ends as a sentence does.
+	bareCommand = regexp.MustCompile(`[a-z] --?[A-Za-z]|\bkill -|\b(?:SELECT|FROM|INTO|UPDATE|TABLE) |^\s*(?:[-*] |\d+\. )?(?:\$ |[a-z./~][\w./-]* |\w+=|(?:[\d*/,-]+ ){5})(?:.*(?:[^.!?:]| \.+))?$`)
 )
 
 // citation matches the marks by which each family points at a source that the reader does not have.
@@ -82,9 +82,10 @@ func (l *literals) holdCodeLine(line string) string {
 }
 
 func (l *literals) holdInline(line string) string {
-	_, clause, _ := strings.Cut(line, ": ")
 	// In a command, backticks are the shell's.
-	inCommand := strings.Contains(line, "`") && (bareCommand.MatchString(line) || bareCommand.MatchString(clause))
+	prose := replaceSpans(line, codeSpans(line), func(string) string { return placeholder })
+	_, clause, _ := strings.Cut(prose, ": ")
+	inCommand := prose != line && (bareCommand.MatchString(prose) || bareCommand.MatchString(clause))
 	return replaceMatches(inlineLiteral, line, func(before string, groups []string, after string) string {
 		code := strings.Trim(groups[1], "`")
 		switch {
@@ -104,7 +105,7 @@ func standsApart(before rune, code string, after rune) bool {
 	last := lastRune(code)
 	return (before >= utf8.RuneSelf || strings.ContainsRune(" \t\n(*|", before)) &&
 		(after >= utf8.RuneSelf || strings.ContainsRune(" \t\n)*|", after) || strings.ContainsRune(".,;:!?", after) && isAlphanumeric(last)) &&
-		!strings.ContainsRune(" .,;:!?", last) && code[0] != ' ' && !strings.Contains(code, "`")
+		!strings.ContainsRune(" .,;:!?", last) && code[0] != ' ' && !strings.Contains(code, "`") && strings.ContainsFunc(code, isAlphanumeric)
 }
 
 func isAlphanumeric(r rune) bool { return unicode.In(r, unicode.L, unicode.N, unicode.M) }

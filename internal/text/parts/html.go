@@ -15,7 +15,7 @@ var formatting = map[string]string{
 }
 
 var (
-	aboutMarkup  = regexp.MustCompile(`(?i)html|xml|markup|\b(?:tags?|elements?|entit(?:y|ies)|wrap|bold|italics?|escaped?)\b|标签|タグ|태그|тег|etiqueta|balise`)
+	aboutMarkup  = regexp.MustCompile(`(?i)html|xml|markup|\b(?:tags?|elements?|entit(?:y|ies)|wrap|bold|italics?|escaped?|line break|web page)\b|标签|タグ|태그|тег|etiqueta|balise`)
 	scripted     = regexp.MustCompile(`<sup>([-+\w]+)</sup>|<sub>(\w+)</sub>`)
 	entity       = regexp.MustCompile(`&#?[[:alnum:]]+;`)
 	entityInUnit = regexp.MustCompile(`\d ?(?:&(?:nbsp|thinsp|deg|micro|times|ndash);)+`)

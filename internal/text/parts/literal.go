@@ -52,10 +52,9 @@ func RendersAsItself(text string) bool {
 	return len(codeSpans(text)) == 0 && activeMarks(text) == ""
 }
 
-// inCodeSpan is not ok where Android would drop a character even there: any
-// backtick, and a backslash before the closing one.
+// inCodeSpan is not ok where Android would drop a character even there.
 func inCodeSpan(text string) (span string, ok bool) {
-	if text == "" || strings.ContainsAny(text, "`\n") || strings.HasSuffix(text, `\`) {
+	if text == "" || strings.ContainsAny(text, "`\n") || lostBacktick.MatchString(text+"`") {
 		return text, false
 	}
 	return "`" + text + "`", true
@@ -65,6 +64,8 @@ var (
 	// An escape, an entity, a link, or an address in angle brackets.
 	inlineSyntax = regexp.MustCompile(`\\[[:punct:]\n]|&#?[[:alnum:]]+;|(?s:\[.*\]\()|<[^\s<>]+[:@][^\s<>]*>`)
 	inlineHTML   = regexp.MustCompile(`</?[A-Za-z][\w-]*(\s+[A-Za-z_:][\w.:-]*(\s*=\s*([^\s"'=<>\x60]+|'[^']*'|"[^"]*"))?)*\s*/?>|<[!?][^>]*>`)
+	// Android's parser does not end a span after a backslash, or an address in an open angle bracket.
+	lostBacktick = regexp.MustCompile(`(?:\\|<(?:\w+://|www\.)[^>]*)\x60`)
 )
 
 // activeMarks lists the kinds of mark that a phone would act on, code spans aside.
@@ -78,7 +79,7 @@ func activeMarks(text string) (marks string) {
 	// A tag can swallow one end of a code span.
 	hasBacktick := func(tag string) bool { return strings.Contains(tag, "`") }
 	if inlineHTML.MatchString(outside) || slices.ContainsFunc(inlineHTML.FindAllString(text, -1), hasBacktick) ||
-		inlineSyntax.MatchString(outside) || strings.Contains(text, "\\`") {
+		inlineSyntax.MatchString(outside) || lostBacktick.MatchString(text) {
 		marks += `\&[]<>`
 	}
 	return marks

@@ -62,6 +62,7 @@ func TestLiteralCommand(t *testing.T) {
 		{"ls *a*", "", "`ls *a*` — "},
 		{"echo `date`", "prints", ""},
 		{"echo `", "prints `", ""},
+		{"ls *a* <http://a.example", "lists", ""},
 		{`ls *a* <a b="`, `">`, ""},
 	} {
 		command, reason, ok := LiteralCommand(c.command, c.reason)

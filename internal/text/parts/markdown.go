@@ -12,10 +12,10 @@ import (
 // glob or a name, one # a comment, a backslash a shell's, and a bullet a sign.
 var (
 	bold     = regexp.MustCompile(`(\*{2,3})([^\s*/.](?:[^*]*[^\s*/])?)(\*{2,3})`)
-	heading  = regexp.MustCompile(`^#{2,6} +([^#=/]+)$`)
+	heading  = regexp.MustCompile(`^#{2,6} +([^#=/a-z][^#=/]*)$`)
 	rule     = regexp.MustCompile(`^-{3,} *$`)
 	ruler    = regexp.MustCompile(`^[ |]*:?-+:? *(?:\| *:?-+:? *)+[ |]*$`)
-	link     = regexp.MustCompile(`!?\[([^\[\]]*)\]\(((?:https?://|mailto:|tel:|geo:)(?:[^\s()\[]|\([^\s()]*\))+)\)`)
+	link     = regexp.MustCompile(`!?\[([^\[\]]*)\]\(((?:https?://|mailto:|tel:|geo:)(?:[^\s()\[\x00]|\([^\s()\x00]*\))+)\)`)
 	autolink = regexp.MustCompile(`<(https?://[^\s<>]+)>`)
 )
 
@@ -25,7 +25,7 @@ func withoutMarkdown(text string, hasCode bool) string {
 	lines := slices.Clone(source)
 	for i, line := range lines {
 		if !bareCommand.MatchString(line) {
-			lines[i] = withoutLinks(withoutBold(line))
+			lines[i] = withoutBold(withoutLinks(line))
 		}
 	}
 	isMarkdown := hasCode || !slices.Equal(lines, source)
@@ -37,7 +37,7 @@ func withoutMarkdown(text string, hasCode bool) string {
 		case blank(i):
 			columns = 0
 			continue
-		case ruler.MatchString(line) && !blank(i-1) && len(cells(line)) == len(cells(lines[i-1])):
+		case columns == 0 && isRuler(line) && !blank(i-1) && len(cells(line)) == len(cells(lines[i-1])):
 			columns = len(cells(line))
 			lines[i-1], lines[i] = strings.Join(cells(lines[i-1]), "|"), ""
 		case columns > 0 && len(cells(line)) == columns:
@@ -50,6 +50,11 @@ func withoutMarkdown(text string, hasCode bool) string {
 		introduced = strings.HasSuffix(strings.TrimSpace(line), ":") || introduced && !blank(i+1)
 	}
 	return strings.Join(lines, "\n")
+}
+
+// isRuler leaves a row such as "--|--", which may stand for missing values.
+func isRuler(line string) bool {
+	return ruler.MatchString(line) && (strings.Contains(line, "---") || strings.Contains(line, ":"))
 }
 
 func cells(row string) []string {
@@ -71,12 +76,15 @@ func withoutBold(line string) string {
 		return r >= utf8.RuneSelf || unicode.IsSpace(r) || strings.ContainsRune(punctuation, r)
 	}
 	return replaceMatches(bold, line, func(before string, groups []string, after string) string {
-		extension := strings.HasPrefix(after, ".") && isAlphanumeric(firstRune(after[1:]))
-		hasWord := strings.ContainsFunc(groups[2], isAlphanumeric) || strings.Contains(groups[2], placeholder)
-		if groups[1] == groups[3] && hasWord && !extension && isEdge(lastRune(before), "([|") && isEdge(firstRune(after), ")]|.,;:!?%") {
-			return groups[2]
+		last, inside, next := lastRune(before), groups[2], firstRune(after)
+		switch {
+		case groups[1] != groups[3], !isEdge(last, "([|"), !isEdge(firstRune(strings.TrimLeft(after, ")].,;:!?%")), "|"),
+			!strings.ContainsFunc(inside, isAlphanumeric) && !strings.Contains(inside, placeholder),
+			unicode.IsDigit(lastRune(strings.TrimRight(before, " "))) && unicode.IsDigit(firstRune(inside)), // a power
+			unicode.IsLetter(last) && unicode.IsLetter(next) && strings.ContainsAny(inside, "+,，、。"):        // two powers
+			return groups[0]
 		}
-		return groups[0]
+		return inside
 	})
 }
 

@@ -63,7 +63,7 @@ func TestOtherMarkupIsRemoved(t *testing.T) {
 	checkConversions(t, [][2]string{
 		{"<p><b>Salt</b> &amp; water<br/>Run <code>ls</code></p>", "Salt & water\nRun ´ls´"},
 		{"<ul><li>5 °C</li><li>-1 °C</li></ul>", "• 5 °C\n• -1 °C"},
-		{"| a | b |\n|-|-|\n| 1<br>2 | 3 |", "a|b\n1; 2|3"},
+		{"| a | b |\n|---|---|\n| 1<br>2 | 3 |", "a|b\n1; 2|3"},
 		{"10<sup>-3</sup> m<sup>2</sup>", "10^(-3) m^2"},
 		{"5&nbsp;km at 20&deg;C", "5\u00a0km at 20°C"},
 		{`So \( x = 5 \) and $2 \times 10^{-3}\,\text{m}$.`, "So x = 5 and 2 × 10^(-3) m."},
@@ -84,7 +84,7 @@ func TestWhatMayNotBeMarkupIsUnchanged(t *testing.T) {
 		"**/*.md and docs/**", "See **test**.py", "*", "***", "---", "f(*args, **kwargs)", "__init__.py", "handlers[0](x)", "- [x] done", "~~old~~ ~5 km",
 		"<div>a</div> <std::vector> &amp; <br>", "<!-- note -->", "Use <br> here", "The <b> one", "<ol><li>a</li></ol>", "1<b>2</b>",
 		`C:\dir\*.txt`, `\d+\.\d+`, "make \\\nall", `\(a\|b\)`, `$5 + $6 = $11`, `$\unknown{x}$`, `$2\frac{1}{2}$`, `$dir\pi$name`,
-		"https://a.example/_b_/*c*/d–e’f?g[0](h)&copy;", "[1]: https://a.example", "【注意】", "👨\u200d👩\u200d👧 می\u200cخواهم",
+		"https://a.example/_b_/*c*/d–e’f?g[0](h)&copy;", "[1]: https://a.example", `[http://a/"b"](http://a/"c")`, "【注意】", "👨\u200d👩\u200d👧 می\u200cخواهم",
 	)
 }
 
@@ -119,9 +119,11 @@ func TestAnAnswerIsNotTakenForReasoning(t *testing.T) {
 	checkUnchanged(t,
 		"To hide it, end with </think>\nThen restart.", "End it with:\n</think>\nThen restart.", "Yes\n</think>", "Wrap it in <think>...</think> first.",
 		"<think> opens it, and </think> ends it.", "Two tags. <think> opens it.", "Like this:\n<think>a</think>\nThen restart.", "A List<Thought>\nholds them",
-		"Use ´<think>a</think>´", "It stops at <|im_end|>", "结束符是<|im_end|>。", "Was <s>five</s>", "Reasoning:\nIt is shorter.",
+		"Use ´<think>a</think>´", "It stops at <|im_end|>", "结束符是<|im_end|>。", "Was <s>five</s>", "<think>Be brief.\nHigh tide is at 14:10.",
+		"Reasoning:\nIt is shorter.",
 	)
 	checkConversions(t, [][2]string{
+		{"<think>a</think>Yes.</think>No.", "Yes.</think>No."},
 		{"´´´\n<think>\n´´´\nYes", "´<think>´\nYes"},
 		{"Reasoning:\n´´´\n2 + 2\n´´´\nIt is 4.", "Reasoning:\n2 + 2\nIt is 4."},
 		{"💭 Reasoning:\n´´´\n2 + 2\n´´´\nIt is 4.", "💭 Reasoning:\n2 + 2\nIt is 4."},

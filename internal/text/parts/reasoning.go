@@ -63,7 +63,9 @@ func withoutReasoning(text string) string {
 	text = withoutShownReasoning(text)
 	var kept strings.Builder
 	unclosed := map[string]bool{} // each block's end is sought in vain only once
-	mentioned := false
+	mentioned, closed := false, false
+	// A block that is never closed was cut off, unless the text is finished: then the answer may be in it.
+	finished := strings.ContainsRune(sentenceEnds, lastRune(strings.TrimRightFunc(text, unicode.IsSpace)))
 	for {
 		at := strings.IndexAny(text, "`~<[◁")
 		if at < 0 {
@@ -81,18 +83,18 @@ func withoutReasoning(text string) string {
 				end = blockEnd(after, closers)
 			}
 			unclosed[mark] = end < 0
-			if end < 0 && !continuesSentence(after) && !introduces(before) {
+			if end < 0 && !finished && !continuesSentence(after) && !introduces(before) {
 				text = ""
 				continue
 			}
 			if end >= 0 && !(continuesSentence(after) && continuesSentence(after[end:])) && !introduces(before) {
-				text = resume(before, after[end:])
+				text, closed = resume(before, after[end:]), true
 				continue
 			}
 		case slices.Contains(loneClosers, mark):
-			if !mentioned && followsThought(before) && !continuesSentence(after) && strings.TrimLeftFunc(after, unicode.IsSpace) != "" {
+			if !mentioned && !closed && followsThought(before) && startsAnswer(before, after) {
 				kept.Reset()
-				text = resume("", after)
+				text, closed = resume("", after), true
 				continue
 			}
 		case !opens && controlToken.MatchString(mark) && !strings.HasSuffix(mark, "_of_box|>"): // a box is inside a sentence
@@ -172,6 +174,13 @@ func endsSentence(before string) bool {
 func followsThought(before string) bool {
 	last := lastRune(before)
 	return (endsSentence(before) || last < utf8.RuneSelf && isAlphanumeric(last) || strings.ContainsRune(")%*", last)) && !introduces(before)
+}
+
+// startsAnswer reports whether there is text after a mark, and no sentence runs across it.
+func startsAnswer(before, after string) bool {
+	answer := strings.TrimLeftFunc(after, unicode.IsSpace)
+	runsOn := unicode.IsLetter(lastRune(strings.TrimRightFunc(before, unicode.IsSpace))) && unicode.IsLower(firstRune(answer))
+	return answer != "" && !runsOn && !continuesSentence(after)
 }
 
 // introduces reports whether what comes next is an example.

@@ -3,6 +3,7 @@ package parts
 import (
 	"regexp"
 	"strings"
+	"unicode/utf8"
 )
 
 var (
@@ -13,7 +14,7 @@ var (
 		regexp.MustCompile(`\$([^\s$](?:[^$\n]*[^\s$])?)\$`),
 	}
 	// Shells, patterns and prices use the same delimiters, so the inside must show that it is TeX.
-	isTeX      = regexp.MustCompile(`\\[A-Za-z]{2}|\^\{|^[\w\s+*/^().-]+ = [\w\s+*/^().=-]+$`)
+	isTeX      = regexp.MustCompile(`\\[A-Za-z]{2}|\^\{|^[\w\s+*/^().-]+ = [\w\s+*/^().=-]*\d[\w\s+*/^().=-]*$`)
 	texCommand = regexp.MustCompile(`\^\\circ\b|\^\{\\circ\}|\\[A-Za-z]+|\\[,;: %]|\{,\}|~`)
 	texGroup   = regexp.MustCompile(`(\\(?:text|textbf|mathrm|mathbf|boxed|sqrt)|\^|_)\{([^{}]*)\}|\\[dt]?frac\{([^{}]+)\}\{([^{}]+)\}`)
 	oneTerm    = regexp.MustCompile(`^(?:[\d.]+|\pL)$`)
@@ -30,7 +31,7 @@ var texSymbols = map[string]string{
 func withoutTeX(text string) string {
 	for _, formula := range formulas {
 		text = replaceMatches(formula, text, func(before string, groups []string, after string) string {
-			attached := func(r rune) bool { return r < 'z'+1 && isAlphanumeric(r) }
+			attached := func(r rune) bool { return r < utf8.RuneSelf && isAlphanumeric(r) }
 			if !isTeX.MatchString(groups[1]) || attached(lastRune(before)) || attached(firstRune(after)) {
 				return groups[0]
 			}
