@@ -59,7 +59,7 @@ func TestALongReplyIsCutAndTheHostIsToldSo(t *testing.T) {
 func TestAReplyBecomesPlainTextInWholeSentences(t *testing.T) {
 	onBothRadios(t, func(w *world) {
 		w.ada.starts("report").answers("<think>Be brief.</think>**Run** `a*b_c`, as 2*3*4 is \ufffd. Then open https://example.org/a_b_c now.")
-		w.ada.reads("1/2 Run a*b_c, as 2*3*4 is ?.", "2/2 Then open https://example.org/a_b_c now.")
+		w.ada.reads("1/2 Run `a*b_c`, as 2*3*4 is ?.", "2/2 Then open https://example.org/a_b_c now.")
 	}, smallestParts)
 }
 

@@ -87,7 +87,7 @@ func withoutReasoning(text string) string {
 				text = ""
 				continue
 			}
-			if end >= 0 && !(continuesSentence(after) && continuesSentence(after[end:])) && !introduces(before) {
+			if end >= 0 && (!continuesSentence(after) || !continuesSentence(after[end:])) && !introduces(before) {
 				text, closed = resume(before, after[end:]), true
 				continue
 			}
