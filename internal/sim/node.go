@@ -42,6 +42,22 @@ func (n *Node) Say(text string) {
 	n.mesh.air.Do(func() { n.Firmware.Say(n.mesh.Base.Firmware.Contact(), text) })
 }
 
+// SayTracked is Say. The function that it returns reports whether the app shows the text as delivered.
+func (n *Node) SayTracked(text string) (delivered func() bool) {
+	var check func() bool
+	n.mesh.air.Do(func() {
+		n.Firmware.Say(n.mesh.Base.Contact, text)
+		check = n.Firmware.TrackSaid()
+	})
+	return func() (acked bool) {
+		n.mesh.air.Do(func() { acked = check() })
+		return acked
+	}
+}
+
+// Beacon broadcasts the radio's name, as it does by itself now and then.
+func (n *Node) Beacon() { n.mesh.air.Do(n.Firmware.Beacon) }
+
 // Received delivers the direct messages that reach this radio, with or without
 // a client. It is never closed, and drops new ones while 512 are unread.
 func (n *Node) Received() <-chan Text { return n.received }

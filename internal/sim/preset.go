@@ -13,6 +13,8 @@ type Conditions struct {
 	// Modem is a name such as "LongFast"; empty for the fastest.
 	Modem  string
 	Relays int
+	// Woven adds parallel paths, capture, and loss that grows with a frame's length.
+	Woven bool
 	// Loss is the chance, 0 to 1, that a frame is lost, for each link and direction.
 	Loss  float64
 	Fades medium.Fades

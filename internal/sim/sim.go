@@ -95,7 +95,7 @@ func New(options Options) (*Mesh, error) {
 	}
 	m := &Mesh{family: family, options: options, air: medium.New(medium.Options{
 		Seed: options.Seed, Modem: modem, Relays: options.Relays, People: max(options.People, 1),
-		Loss: options.Loss, Fades: options.Fades, Busy: options.Busy, OnFrame: options.OnFrame,
+		Woven: options.Woven, Loss: options.Loss, Fades: options.Fades, Busy: options.Busy, OnFrame: options.OnFrame,
 	})}
 	m.air.Do(func() { err = m.install() })
 	if err != nil {
@@ -144,6 +144,22 @@ func (m *Mesh) Drop(lose func(frame Frame, at radio.NodeID) bool) {
 		}
 	})
 }
+
+// SetPath moves the people, so that a frame crosses out relays on its way to
+// them and back on its way from them. Neither may exceed Options.Relays.
+func (m *Mesh) SetPath(out, back int) { m.air.Do(func() { m.air.SetPath(out, back) }) }
+
+// Quiet reports that no radio is sending, or has a frame queued.
+func (m *Mesh) Quiet() (quiet bool) {
+	m.air.Do(func() { quiet = m.air.Quiet() })
+	return quiet
+}
+
+// Airtime is the time on air of a frame of that many bytes.
+func (m *Mesh) Airtime(bytes int) time.Duration { return m.air.Modem.Airtime(bytes) }
+
+// Recipient is the node that a frame is meant for: Broadcast, or empty if the frame does not say.
+func Recipient(frame Frame) radio.NodeID { return frame.Payload.(firmware.Packet).Recipient() }
 
 func (m *Mesh) nodes() []*Node { return append([]*Node{m.Base}, m.People...) }
 

@@ -48,6 +48,12 @@ type Text struct {
 // Broadcast stands for the recipient of channel text.
 const Broadcast radio.NodeID = "broadcast"
 
+// Packet is the payload of a family's frames.
+type Packet interface {
+	// Recipient is a node, Broadcast, or empty if the packet does not say.
+	Recipient() radio.NodeID
+}
+
 // Radio is one simulated device.
 type Radio interface {
 	Contact() radio.Contact
@@ -56,6 +62,10 @@ type Radio interface {
 	Attach(port *Port)
 	// Say sends a direct message as the radio's own app would, with no client needed.
 	Say(to radio.Contact, text string)
+	// TrackSaid follows the text of a Say just made. Its result reports whether the recipient has acknowledged it.
+	TrackSaid() (acked func() bool)
+	// Beacon broadcasts the radio's name and key.
+	Beacon()
 	// Reboot forgets what a power cut would, and closes a port that is not serial.
 	Reboot()
 }

@@ -1,8 +1,9 @@
 // Package medium simulates the air between LoRa radios, whatever their firmware.
 //
-// The mesh is a chain: the base, each relay in turn, then the people, who also
-// hear each other. A station hears only its neighbours, is deaf while it sends
-// and listens before it talks. Frames that overlap at a station are both lost there.
+// The mesh is a row of tiers: the base, the relays of each hop, then the people.
+// A station hears its own tier and the two beside it, is deaf while it sends and
+// listens before it talks. Frames that overlap at a station are both lost there,
+// unless one is strong enough to capture it.
 //
 // One lock owns the medium and all firmware on it. Callbacks run under it, one
 // at a time, and must not block. Any other goroutine enters through Do; every
@@ -11,15 +12,20 @@ package medium
 
 import (
 	"math/rand/v2"
+	"slices"
 	"time"
 )
 
 // Options describes a mesh. The same options and inputs give the same run.
 type Options struct {
-	Seed   uint64
-	Modem  Modem
+	Seed  uint64
+	Modem Modem
+	// Relays is how many a frame crosses between the base and the people.
 	Relays int
 	People int
+	// Woven puts two relays at each hop, gives links the unequal strengths that
+	// capture needs, and makes Loss that of 128 bytes: longer frames fare worse.
+	Woven bool
 	// Loss is the chance, 0 to 1, that a frame is lost, for each link and direction.
 	Loss  float64
 	Fades Fades
@@ -43,6 +49,8 @@ type Medium struct {
 	Drop func(frame Frame, at *Station) bool
 
 	options Options
+	// tiers are the base and the relays, by their distance from the base.
+	tiers [][]*Station
 }
 
 // New lays out a mesh. Close stops it.
@@ -50,17 +58,18 @@ func New(options Options) *Medium {
 	m := &Medium{Modem: options.Modem, Rand: rand.New(rand.NewPCG(options.Seed, 0)), options: options}
 	m.start()
 	m.Base = &Station{medium: m}
-	tiers := [][]*Station{nil, {m.Base}}
-	for range options.Relays {
-		relay := m.AddStation(tiers[len(tiers)-1]...)
-		m.Relays = append(m.Relays, relay)
-		tiers = append(tiers, []*Station{relay})
+	m.tiers = [][]*Station{{m.Base}}
+	width := 1
+	if options.Woven {
+		width = 2
 	}
-	for range options.People {
-		m.People = append(m.People, m.AddStation(append(m.People[:len(m.People):len(m.People)], tiers[len(tiers)-1]...)...))
+	for hop := range options.Relays {
+		m.tiers = append(m.tiers, m.addTier(width, m.tiers[hop]))
+		m.Relays = append(m.Relays, m.tiers[hop+1]...)
 	}
+	m.People = m.addTier(options.People, m.tiers[options.Relays])
 	if options.Busy > 0 {
-		tiers = append(tiers, m.People, nil)
+		tiers := slices.Concat([][]*Station{nil}, m.tiers, [][]*Station{m.People, nil})
 		for i := 1; i < len(tiers); i++ {
 			m.addStrangers(tiers[i-1], tiers[i])
 		}
@@ -68,15 +77,73 @@ func New(options Options) *Medium {
 	return m
 }
 
+func (m *Medium) addTier(size int, before []*Station) (tier []*Station) {
+	for range size {
+		tier = append(tier, m.AddStation(slices.Concat(tier, before)...))
+	}
+	return tier
+}
+
 // AddStation adds a station that hears those neighbours.
 func (m *Medium) AddStation(neighbours ...*Station) *Station {
 	station := &Station{medium: m}
 	for _, other := range neighbours {
-		fade := newFade(m.options.Fades, m.Rand)
-		station.links = append(station.links, &link{to: other, loss: m.options.Loss, fade: fade})
-		other.links = append(other.links, &link{to: station, loss: m.options.Loss, fade: fade})
+		m.join(station, other)
 	}
 	return station
+}
+
+func (m *Medium) join(a, b *Station) {
+	there := m.newLink(b)
+	back := *there
+	back.to = a
+	a.links, b.links = append(a.links, there), append(b.links, &back)
+}
+
+func (m *Medium) newLink(to *Station) *link {
+	l := &link{to: to, loss: m.options.Loss, fade: newFade(m.options.Fades, m.Rand)}
+	if m.options.Woven {
+		l.strength = m.Rand.Float64() * strengthRange
+	}
+	return l
+}
+
+// Hops is the most relays that a frame has to cross.
+func (m *Medium) Hops() int { return m.options.Relays }
+
+// SetPath moves the people, so that a frame crosses out relays on its way to
+// them and back on its way from them, Hops at most. Relays beyond both go off the air.
+func (m *Medium) SetPath(out, back int) {
+	isPerson := func(l *link) bool { return slices.Contains(m.People, l.to) }
+	far := max(out, back)
+	for hop, tier := range m.tiers {
+		for _, station := range tier {
+			station.links = slices.DeleteFunc(station.links, isPerson)
+			if hop > 0 {
+				station.Away = hop > far
+			}
+		}
+	}
+	for _, person := range m.People {
+		person.links = slices.DeleteFunc(person.links, func(l *link) bool { return !isPerson(l) })
+		for _, station := range m.tiers[far] {
+			m.join(person, station)
+		}
+		for _, station := range m.tiers[min(out, back)] {
+			if out < back {
+				station.links = append(station.links, m.newLink(person))
+			} else if back < out {
+				person.links = append(person.links, m.newLink(station))
+			}
+		}
+	}
+}
+
+// Quiet reports that no station is sending, or has a frame queued.
+func (m *Medium) Quiet() bool {
+	return !slices.ContainsFunc(slices.Concat(m.tiers[0], m.Relays, m.People), func(s *Station) bool {
+		return len(s.queue) > 0 || s.busyUntil > m.now
+	})
 }
 
 // Frame is one transmission.

@@ -82,6 +82,7 @@ func TestDeliveryRatesFollowTheOptions(t *testing.T) {
 	}{
 		"loss":  {Options{Loss: 0.2}, 0.8},
 		"fades": {Options{Fades: Fades{Alive: time.Minute, Dead: 15 * time.Second}}, 0.8},
+		"woven": {Options{Loss: 0.2, Woven: true}, math.Pow(0.8, 80.0/lossBytes)},
 		// Pure ALOHA against the hidden half: two frame lengths at 7.5%.
 		"busy": {Options{Busy: 0.15}, math.Exp(-0.15)},
 	} {
@@ -102,5 +103,34 @@ func TestDeliveryRatesFollowTheOptions(t *testing.T) {
 		if !slices.EqualFunc(runs[0], runs[1], time.Time.Equal) {
 			t.Errorf("%s: one seed gave two runs", name)
 		}
+	}
+}
+
+func TestAPathCanChangeAndDifferByDirection(t *testing.T) {
+	for _, c := range []struct {
+		out, back                    int
+		hearsBase, heardByBase, idle bool
+	}{{0, 0, true, true, true}, {1, 1, false, false, false}, {1, 0, false, true, false}, {0, 1, true, false, false}} {
+		inMesh(t, Options{Relays: 1, People: 1}, func(m *Medium, heard map[*Station][]time.Time) {
+			m.Do(func() { m.SetPath(c.out, c.back) })
+			send(m, m.Base, time.Minute)
+			send(m, m.People[0], time.Minute)
+			if len(heard[m.People[0]]) == 1 != c.hearsBase || len(heard[m.Base]) == 1 != c.heardByBase || len(heard[m.Relays[0]]) == 2 == c.idle {
+				t.Errorf("%+v: heard %v", c, heard)
+			}
+		})
+	}
+}
+
+func TestInAWovenMeshTheStrongerFrameSurvivesAnOverlap(t *testing.T) {
+	for lead, want := range map[float64]int{captureMargin: 1, -captureMargin: 1, captureMargin - 1: 0} {
+		inMesh(t, Options{Relays: 1, People: 1, Woven: true}, func(m *Medium, heard map[*Station][]time.Time) {
+			m.Base.links[1].strength, m.People[0].links[1].strength = lead, 0
+			send(m, m.Base, 100*time.Millisecond)
+			send(m, m.People[0], time.Minute)
+			if got := len(heard[m.Relays[1]]); got != want {
+				t.Errorf("with a lead of %v dB the second relay heard %d frames, want %d", lead, got, want)
+			}
+		})
 	}
 }

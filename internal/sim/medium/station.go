@@ -1,8 +1,17 @@
 package medium
 
 import (
+	"math"
 	"slices"
 	"time"
+)
+
+const (
+	// A frame survives another that is captureMargin dB weaker. Links differ by up to strengthRange dB.
+	captureMargin = 6
+	strengthRange = 20
+	// lossBytes is the length at which a woven mesh loses exactly Options.Loss.
+	lossBytes = 128
 )
 
 // Station is one radio's transceiver.
@@ -21,7 +30,7 @@ type Station struct {
 	waiting   bool
 	// busyUntil is the end of the last frame that the station sent or sensed.
 	busyUntil time.Duration
-	incoming  *reception
+	incoming  []*reception
 	sent      []Burst
 	sensed    []Burst
 }
@@ -30,10 +39,13 @@ type link struct {
 	to   *Station
 	loss float64
 	fade *fade
+	// strength is in dB.
+	strength float64
 }
 
 type reception struct {
 	link    *link
+	end     time.Duration
 	spoiled bool
 }
 
@@ -152,7 +164,7 @@ func (s *Station) transmit(out *Outgoing) {
 	}
 	m.After(frame.Air, func() {
 		for _, r := range receptions {
-			if to := r.link.to; r.intact(start) && to.Receive != nil && (m.Drop == nil || !m.Drop(frame, to)) {
+			if to := r.link.to; r.intact(start, frame.Bytes) && to.Receive != nil && (m.Drop == nil || !m.Drop(frame, to)) {
 				to.Receive(frame)
 			}
 		}
@@ -165,11 +177,15 @@ func (s *Station) transmit(out *Outgoing) {
 
 func (s *Station) sense(from *link, burst Burst) *reception {
 	now := s.medium.now
-	r := &reception{link: from, spoiled: s.busyUntil > now}
-	if r.spoiled && s.incoming != nil {
-		s.incoming.spoiled = true
+	sending := len(s.sent) > 0 && s.sent[len(s.sent)-1].End().After(burst.Start)
+	r := &reception{link: from, end: now + burst.Air, spoiled: sending}
+	s.incoming = slices.DeleteFunc(s.incoming, func(other *reception) bool { return other.end <= now })
+	for _, other := range s.incoming {
+		lead := from.strength - other.link.strength
+		r.spoiled = r.spoiled || lead < captureMargin
+		other.spoiled = other.spoiled || -lead < captureMargin
 	}
-	s.incoming = r
+	s.incoming = append(s.incoming, r)
 	s.busyUntil = max(s.busyUntil, now+burst.Air)
 	for len(s.sensed) > 0 && burst.Start.Sub(s.sensed[0].Start) > time.Minute {
 		s.sensed = s.sensed[1:]
@@ -179,16 +195,17 @@ func (s *Station) sense(from *link, burst Burst) *reception {
 }
 
 // intact is asked as the frame ends.
-func (r *reception) intact(start time.Duration) bool {
+func (r *reception) intact(start time.Duration, bytes int) bool {
 	to := r.link.to
-	if to.incoming == r {
-		to.incoming = nil
-	}
 	for _, crowd := range to.strangers {
 		// One that starts at this very instant has waited for the frame.
 		if crowd.lastEnd(to.medium.now-1) > start {
 			return false
 		}
 	}
-	return !r.spoiled && !to.Away && to.medium.Rand.Float64() >= r.link.loss
+	loss := r.link.loss
+	if to.medium.options.Woven {
+		loss = 1 - math.Pow(1-loss, float64(bytes)/lossBytes)
+	}
+	return !r.spoiled && !to.Away && to.medium.Rand.Float64() >= loss
 }

@@ -55,7 +55,7 @@ func install(setup firmware.Setup) (firmware.Radio, []firmware.Radio, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if len(setup.Air.Relays) > maxHopLimit {
+	if setup.Air.Hops() > maxHopLimit {
 		return nil, nil, fmt.Errorf("a Meshtastic packet crosses at most %d relays", maxHopLimit)
 	}
 	base := newRadio(setup, version, setup.Air.Base, "Base")

@@ -79,7 +79,7 @@ func newRadio(setup firmware.Setup, version version, station *medium.Station, na
 		settings: Settings{
 			LoRa: &wire.LoRaConfig{
 				UsePreset: true, CodingRate: uint32(air.Modem.CodingRate), Region: regionUS,
-				HopLimit: uint32(max(defaultHopLimit, len(air.Relays))), TxEnabled: true,
+				HopLimit: uint32(max(defaultHopLimit, air.Hops())), TxEnabled: true,
 			},
 			MQTT:         &wire.MQTTConfig{EncryptionEnabled: true},
 			StoreForward: &wire.StoreForwardConfig{},
