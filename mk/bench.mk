@@ -11,9 +11,18 @@ ANSWERS ?= 3000
 SEED ?= 2027
 # Also draws the chart: CHART=docs/delivery.svg.
 CHART ?=
-# Narrows the grid, as family/row/policy: CELLS='meshtastic/fades/ours'.
+# Narrows the grid, as family/row/policy: CELLS='2.7/fades/setup'.
 CELLS ?=
 
 .PHONY: bench-delivery
 bench-delivery:
 	cd tests/delivery && go test -timeout 0 -run 'TestGrid/$(CELLS)' -answers $(ANSWERS) -seed $(SEED) -targets -chart "$(abspath $(CHART))"
+
+DAYS ?= 6
+# Prints that day's transcript, with each miss marked. Narrow it with CELLS; FRAMES=true adds every frame.
+DAY ?= 0
+FRAMES ?= false
+
+.PHONY: bench-day
+bench-day:
+	cd tests/delivery && go test -timeout 0 -run '^TestDay$$/$(CELLS)' -days $(DAYS) -seed $(SEED) -targets -day $(DAY) -frames=$(FRAMES)

@@ -18,17 +18,17 @@ var (
 	gridChart   = flag.String("chart", "", "write the chart of the Meshtastic grid to this SVG file")
 )
 
-var families = []family{meshtasticFamily, meshcoreFamily}
+var families = []family{meshtasticFamily, meshtastic28Family, meshcoreFamily}
 
 // TestGrid prints a table for each family. -run Grid/family/row/policy narrows it.
 func TestGrid(t *testing.T) {
 	for _, f := range families {
-		policies := append(slices.Clone(f.peers), ours{})
-		t.Run(f.sim, func(t *testing.T) {
+		policies := append(slices.Clone(f.peers), oursWidest)
+		t.Run(f.name, func(t *testing.T) {
 			cells := make([][]cell, len(f.rows))
 			t.Cleanup(func() {
 				fmt.Print(table(f, policies, cells))
-				if *gridChart != "" && f.sim == meshtasticFamily.sim {
+				if *gridChart != "" && f.name == meshtasticFamily.name {
 					writeChart(t, *gridChart, f, policies, cells)
 				}
 			})
@@ -59,7 +59,7 @@ func TestGrid(t *testing.T) {
 // table is Markdown. Its last two columns are for the last policy.
 func table(f family, policies []policy, cells [][]cell) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "\n%s, simulated: %d answers a cell, seed %d.\n", f.driver.Name, *gridAnswers, *gridSeed)
+	fmt.Fprintf(&out, "\n%s, simulated: %d answers a cell, seed %d.\n", f.name, *gridAnswers, *gridSeed)
 	out.WriteString("A cell is: whole, median/p95 seconds (– is never), seconds on air for each whole answer.\n\n| modem, relays, loss |")
 	for _, p := range policies {
 		fmt.Fprintf(&out, " %s |", p.name())

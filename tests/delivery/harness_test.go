@@ -3,17 +3,13 @@
 package delivery
 
 import (
-	"context"
 	"fmt"
-	"io"
-	"log/slog"
 	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"radio-dm-gateway/internal/gateway/link"
 	"radio-dm-gateway/internal/sim"
 	"radio-dm-gateway/radio"
 )
@@ -27,68 +23,39 @@ const (
 
 var answerSizes = []int{120, 380, 760}
 
-// A policy is one way to get an answer to a reader.
-type policy interface {
-	name() string
-	// attach connects to the base radio. The question arrives after it returns.
-	attach(t *testing.T, base link.Config, reader radio.Contact) sender
-}
-
-// A sender serves one question, so each answer starts with the hour's budget whole.
-type sender interface {
-	// answer may return at once, and must return when ctx ends.
-	answer(ctx context.Context, text string)
-	close()
-}
-
-// A family is a kind of radio with the policies that run on it.
-type family struct {
-	sim    string
-	driver radio.Driver
-	peers  []policy
-	rows   []row
-	// targets apply to every row.
-	targets []target
-}
-
-type row struct {
-	name string
-	sim.Conditions
-	targets []target
-}
-
 // measure plays conversations, each on a mesh with a seed of its own.
 func measure(t *testing.T, f family, r row, p policy, seed uint64, answers int) (c cell) {
 	for conversation := uint64(0); len(c.answers) < answers; conversation++ {
 		synctest.Test(t, func(t *testing.T) {
-			mesh, err := sim.New(sim.Options{Radio: f.sim, Seed: seed<<32 + conversation, Conditions: r.Conditions})
-			if err != nil {
-				t.Fatal(err)
-			}
+			mesh := f.newMesh(t, sim.Options{Seed: seed<<32 + conversation, Conditions: r.Conditions})
 			defer mesh.Close()
-			base := link.Config{
-				Endpoint: link.Endpoint{Driver: f.driver},
-				Dial:     func(context.Context, link.Endpoint) (io.ReadWriteCloser, error) { return mesh.Base.Connect(), nil },
-				Log:      slog.New(slog.DiscardHandler),
-			}
-			for turn := range answersPerConversation {
-				c.answers = append(c.answers, exchange(t, mesh, p.attach(t, base, mesh.People[0].Contact), turn))
+			for number := range answersPerConversation {
+				c.answers = append(c.answers, exchange(t, p, mesh, f.driver, number))
 			}
 		})
 	}
 	return c
 }
 
-func exchange(t *testing.T, mesh *sim.Mesh, s sender, turn int) outcome {
+// inbox is an agent that leaves its turns to the caller.
+type inbox chan turn
+
+func (i inbox) run(turn turn, _ string) { i <- turn }
+func (inbox) decided(radio.NodeID)      {}
+
+// exchange starts the policy anew, so each answer has the hour's budget whole.
+func exchange(t *testing.T, p policy, mesh *sim.Mesh, driver radio.Driver, number int) outcome {
+	turns := make(inbox, 100)
+	s := p.start(t, site{mesh, driver, &memoryDisk{}, turns})
 	defer s.close()
-	ask(t, mesh, fmt.Sprintf("Question %d: how is the weather on the pass?", turn))
+	ask(t, mesh, fmt.Sprintf(questionFormat, number))
 	drain(mesh.People[0])
 
-	words, start := answerWords(turn), time.Now()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	defer cancel()
-	s.answer(ctx, strings.Join(words, " ")+".")
-	<-ctx.Done()
+	words, start := answerWords(number), time.Now()
+	if len(turns) > 0 {
+		s.answer(<-turns, strings.Join(words, " ")+".")
+	}
+	time.Sleep(patience)
 
 	result := read(words, start, drain(mesh.People[0]))
 	for _, burst := range mesh.Base.Bursts() {

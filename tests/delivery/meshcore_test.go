@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"time"
 
 	"radio-dm-gateway/internal/sim"
@@ -9,6 +10,7 @@ import (
 )
 
 var meshcoreFamily = family{
+	name:   "MeshCore",
 	sim:    "meshcore",
 	driver: meshcore.Driver,
 	peers: []policy{
@@ -23,6 +25,7 @@ var meshcoreFamily = family{
 		{"NarrowUS, 0, 20%", sim.Conditions{Modem: "NarrowUS", Loss: 0.2}, []target{whole(99)}},
 		{"NarrowUS, 1, 20%", sim.Conditions{Modem: "NarrowUS", Relays: 1, Loss: 0.2}, []target{whole(99)}},
 		{"NarrowUS, 3, 20%", sim.Conditions{Modem: "NarrowUS", Relays: 3, Loss: 0.2}, nil},
+		{"NarrowUS, 1, 20%, woven", sim.Conditions{Modem: "NarrowUS", Relays: 1, Loss: 0.2, Woven: true}, []target{whole(99)}},
 	},
 }
 
@@ -37,9 +40,10 @@ func openClawMeshCore(s *session, parts []string) {
 // meshcoreBot waits for as long as the radio suggests, and floods its third and last try.
 func meshcoreBot(s *session, parts []string) {
 	for _, part := range parts {
-		first := s.ticket + 1
+		var first uint64
 		for attempt := 0; ; attempt++ {
 			ticket := s.sendPacket(radio.Packet{First: first, Attempt: attempt, Text: part, WantAck: true, Reroute: attempt == 2})
+			first = cmp.Or(first, ticket)
 			s.await(patience, ticket, radio.Delivered, radio.Unanswered)
 			if s.got(ticket, radio.Delivered) {
 				break

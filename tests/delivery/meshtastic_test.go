@@ -10,8 +10,10 @@ import (
 )
 
 var meshtasticFamily = family{
-	sim:    "meshtastic",
-	driver: meshtastic.Driver,
+	name:     "Meshtastic-2.7",
+	sim:      "meshtastic",
+	firmware: "2.7.26",
+	driver:   meshtastic.Driver,
 	peers: []policy{
 		peer{"original", 200, false, original},
 		peer{"meshing-around", 160, false, meshingAround},
@@ -32,8 +34,15 @@ var meshtasticFamily = family{
 		{"LongFast, 1, fades", preset("fading"), []target{whole(99), p95Share(0.6, retrying...), airShare(1.15), twice(0.4)}},
 		{"MediumFast, 2, 10%, busy", preset("busy"), []target{whole(99), p95Within(200), airShare(1.3), twice(1.6)}},
 		{"LongFast, 1, 5%, away", preset("away"), []target{whole(99), p95Within(380), airShare(1.15), twice(0.4)}},
+		{"LongFast, 1, 20%, woven", sim.Conditions{Modem: "LongFast", Relays: 1, Loss: 0.2, Woven: true}, []target{whole(99)}},
 	},
 }
+
+var meshtastic28Family = func() family {
+	f := meshtasticFamily
+	f.name, f.firmware = "Meshtastic-2.8", "2.8.0"
+	return f
+}()
 
 var retrying = []string{"MeshMonitor", "hermes-meshtastic-adapter", "ai-responder"}
 
@@ -83,10 +92,11 @@ func openClaw(s *session, parts []string) {
 func meshMonitor(s *session, parts []string) {
 	tickets, due := make([][]uint64, len(parts)), make([]time.Time, len(parts))
 	delivered := func(ticket uint64) bool { return s.got(ticket, radio.Delivered) }
-	for s.ctx.Err() == nil {
+	open := func(tries []uint64) bool { return len(tries) < 3 && !slices.ContainsFunc(tries, delivered) }
+	for s.ctx.Err() == nil && slices.ContainsFunc(tickets, open) {
 		// Parts start in order, so every retry comes before every new part.
 		for i, part := range parts {
-			if len(tickets[i]) < 3 && !time.Now().Before(due[i]) && !slices.ContainsFunc(tickets[i], delivered) {
+			if open(tickets[i]) && !time.Now().Before(due[i]) {
 				tickets[i], due[i] = append(tickets[i], s.send(part, true)), time.Now().Add(90*time.Second)
 				break
 			}

@@ -2,6 +2,10 @@ package delivery
 
 import (
 	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -12,56 +16,112 @@ import (
 	"radio-dm-gateway/radio"
 )
 
-// ours is the real gateway in confirmed delivery. The peers have no budget and
-// cut no answer, so it gets the most airtime and parts that its settings allow.
-type ours struct{}
+// ours is the real gateway, with the settings that it has beside its URL and its nodes.
+type ours struct {
+	label    string
+	settings func(radio.Info) map[string]any
+}
 
-func (ours) name() string { return "ours" }
+var (
+	oursDefault = ours{"default", func(radio.Info) map[string]any { return nil }}
+	oursSetup   = ours{"setup", func(radio.Info) map[string]any { return map[string]any{"delivery": "confirmed"} }}
+	// The peers have no budget and cut no answer, so this has the most airtime and parts that the settings allow.
+	oursWidest = ours{"ours", func(radio.Info) map[string]any {
+		return map[string]any{"delivery": "confirmed", "airtime_percent": "10", "max_chunks": "8"}
+	}}
+)
 
-func (ours) attach(t *testing.T, base link.Config, reader radio.Contact) sender {
-	read, err := settings.Read(map[string]any{
-		"url": base.Endpoint.Driver.SchemePrefix + "tcp://base", "allowed_nodes": string(reader.ID),
-		"delivery": "confirmed", "airtime_percent": "10", "max_chunks": "8",
-	}, func(string) string { return "" })
+func (o ours) name() string { return o.label }
+
+func (o ours) start(t *testing.T, at site) service {
+	var allowed []any
+	for _, person := range at.mesh.People {
+		allowed = append(allowed, string(person.ID))
+	}
+	block := map[string]any{"url": at.driver.SchemePrefix + "tcp://base", "allowed_nodes": allowed}
+	maps.Copy(block, o.settings(radio.Info{}))
+	read, err := settings.Read(block, func(string) string { return "" })
 	if err != nil {
 		t.Fatal(err)
 	}
-	a := &agent{reader: reader.ID, turns: make(chan string, 100)}
-	if a.rules, err = adapter.New(read.Config, adapter.Traits{}, a, noDisk{}, base.Log); err != nil {
+	s := &gatewayService{}
+	if s.rules, err = adapter.New(read.Config, adapter.Traits{}, &host{agent: at.agent}, at.disk, at.link().Log); err != nil {
 		t.Fatal(err)
 	}
-	if a.link, err = link.Start(t.Context(), base, a.rules); err != nil {
+	if s.link, err = link.Start(t.Context(), at.link(), s.rules); err != nil {
 		t.Fatal(err)
 	}
-	return a
+	return s
 }
 
-type agent struct {
+type gatewayService struct {
+	rules *adapter.Gateway
+	link  *link.Link
+}
+
+func (s *gatewayService) answer(turn turn, text string) {
+	s.rules.Send(turn.node, turn.token, text)
+	s.rules.EndTurn(turn.node, turn.token, false)
+}
+
+func (s *gatewayService) fail(turn turn) { s.rules.EndTurn(turn.node, turn.token, true) }
+
+func (s *gatewayService) askApproval(turn turn, refused func()) {
+	verdict := s.rules.AskApproval(adapter.Approval{
+		Node: turn.node, Turn: turn.token, Question: turn.token, Command: approvalCommand, ExpiresIn: approvalLifetime,
+	})
+	go func() {
+		if !(<-verdict).Sent {
+			refused()
+		}
+	}()
+}
+
+func (s *gatewayService) budget() adapter.BudgetStatus { return s.rules.Status().Budget }
+
+func (s *gatewayService) busy() bool {
+	return slices.ContainsFunc(s.rules.Status().Nodes, func(n adapter.NodeStatus) bool { return n.Unsent+n.Waiting > 0 })
+}
+
+func (s *gatewayService) close() { s.link.Close(); s.rules.Close() }
+
+type host struct {
 	gateway.NoHost
-	rules  *adapter.Gateway
-	link   *link.Link
-	reader radio.NodeID
-	turns  chan string
+	agent agent
 }
 
-func (a *agent) HandleMessage(_ context.Context, _ radio.NodeID, turn, _ string, _ bool) (bool, error) {
-	a.turns <- turn
+func (h *host) HandleMessage(_ context.Context, node radio.NodeID, token, text string, _ bool) (bool, error) {
+	h.agent.run(turn{node, token}, text)
 	return false, nil
 }
 
-func (a *agent) answer(ctx context.Context, text string) {
-	select {
-	case turn := <-a.turns:
-		a.rules.Send(a.reader, turn, text)
-		a.rules.EndTurn(a.reader, turn, false)
-	case <-ctx.Done():
-	}
+func (*host) ReadHeldApproval(context.Context, radio.NodeID, string) (string, bool, error) {
+	return approvalCommand, true, nil
 }
 
-func (a *agent) close() { a.link.Close(); a.rules.Close() }
+func (h *host) Answer(_ context.Context, node radio.NodeID, _, _ string, _ bool) (bool, error) {
+	h.agent.decided(node)
+	return true, nil
+}
 
-type noDisk struct{}
+// memoryDisk encodes a document only when it is loaded, which few are.
+type memoryDisk struct{ documents sync.Map }
 
-func (noDisk) Load(string, int, any) error                 { return nil }
-func (noDisk) Save(string, int, any) error                 { return nil }
-func (noDisk) Record(string, string, int, time.Time) error { return nil }
+func (d *memoryDisk) Save(name string, _ int, document any) error {
+	d.documents.Store(name, document)
+	return nil
+}
+
+func (d *memoryDisk) Load(name string, _ int, into any) error {
+	document, saved := d.documents.Load(name)
+	if !saved {
+		return nil
+	}
+	encoded, err := json.Marshal(document)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(encoded, into)
+}
+
+func (*memoryDisk) Record(string, string, int, time.Time) error { return nil }

@@ -3,13 +3,20 @@ package delivery
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"radio-dm-gateway/adapter"
 	"radio-dm-gateway/internal/gateway/link"
 	"radio-dm-gateway/radio"
 )
+
+// textGap is the least between two texts, or Meshtastic firmware refuses the second.
+const textGap = 2500 * time.Millisecond
 
 // peer is another product's published policy, played through our driver.
 type peer struct {
@@ -21,23 +28,6 @@ type peer struct {
 }
 
 func (p peer) name() string { return p.product }
-
-func (p peer) attach(t *testing.T, base link.Config, reader radio.Contact) sender {
-	conn, err := link.Open(t.Context(), base.Endpoint, base.Dial)
-	if err != nil {
-		t.Fatal(err)
-	}
-	// A heartbeat as the Python library's, or the radio hangs up while a question is slow to arrive.
-	go func() {
-		for conn.Probe(t.Context()) == nil {
-			select {
-			case <-time.After(5 * time.Minute):
-			case <-t.Context().Done():
-			}
-		}
-	}()
-	return &session{peer: p, t: t, conn: conn, reader: reader, heard: map[receipt]bool{}}
-}
 
 func (p peer) cut(text string) (parts []string) {
 	room := p.partBytes
@@ -57,15 +47,120 @@ func (p peer) cut(text string) (parts []string) {
 	return parts
 }
 
-// session is what a peer's policy is written in. Once time is up it neither sends nor waits.
+// peerService is the bot around a peer's policy, and is the same for all of
+// them: it reconnects, runs a packet once, answers /ping, says when the agent
+// fails, and serves its readers side by side, each one's texts in order.
+type peerService struct {
+	site
+	ctx      context.Context
+	stop     context.CancelFunc
+	running  sync.WaitGroup
+	sessions map[radio.NodeID]*session
+	unsent   atomic.Int64
+	ticket   atomic.Uint64
+
+	mu       sync.Mutex
+	conn     radio.Conn
+	nextSend time.Time
+	senders  map[uint64]*session
+}
+
+func (p peer) start(t *testing.T, at site) service {
+	b := &peerService{site: at, sessions: map[radio.NodeID]*session{}, senders: map[uint64]*session{}}
+	b.ctx, b.stop = context.WithCancel(t.Context())
+	for _, person := range at.mesh.People {
+		s := &session{
+			peerService: b, reader: person.Contact,
+			texts: make(chan string, 4096), receipts: make(chan receipt, 4096), heard: map[receipt]bool{},
+		}
+		b.sessions[person.ID] = s
+		b.running.Go(func() { s.serve(p) })
+	}
+	if err := b.connect(); err != nil {
+		t.Fatal(err)
+	}
+	b.running.Go(b.listen)
+	return b
+}
+
+func (b *peerService) connect() error {
+	conn, err := link.Open(b.ctx, b.link().Endpoint, b.link().Dial)
+	if err == nil {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.conn = conn
+	}
+	return err
+}
+
+func (b *peerService) listen() {
+	seen := map[string]bool{}
+	// As the Python library's, or the radio hangs up.
+	heartbeat := time.Tick(5 * time.Minute)
+	for {
+		select {
+		case event, open := <-b.conn.Events():
+			if !open && b.connect() != nil {
+				return
+			}
+			b.hear(event, seen)
+		case <-heartbeat:
+			_ = b.conn.Probe(b.ctx)
+		case <-b.ctx.Done():
+			b.conn.Close()
+			return
+		}
+	}
+}
+
+func (b *peerService) hear(event radio.Event, seen map[string]bool) {
+	switch event := event.(type) {
+	case radio.Receipt:
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if s := b.senders[event.Ticket]; s != nil {
+			s.receipts <- receipt{event.Ticket, event.Outcome}
+		}
+	case radio.Message:
+		packet := fmt.Sprint(event.From, " ", event.ID)
+		if seen[packet] || b.sessions[event.From] == nil {
+			return
+		}
+		seen[packet] = true
+		switch command, _, _ := strings.Cut(event.Text, " "); command {
+		case "/ping":
+			b.answer(turn{node: event.From}, "SNR 6.2")
+		case "/approve", "/deny":
+			b.agent.decided(event.From)
+		case "/more":
+		default:
+			b.agent.run(turn{event.From, packet}, event.Text)
+		}
+	}
+}
+
+func (b *peerService) answer(turn turn, text string) {
+	b.unsent.Add(1)
+	b.sessions[turn.node].texts <- text
+}
+
+func (b *peerService) fail(turn turn) { b.answer(turn, "The agent failed.") }
+
+func (b *peerService) askApproval(turn turn, _ func()) {
+	b.answer(turn, "Reply /approve or /deny. Run: "+approvalCommand)
+}
+
+func (*peerService) budget() adapter.BudgetStatus { return adapter.BudgetStatus{} }
+func (b *peerService) busy() bool                 { return b.unsent.Load() > 0 }
+func (b *peerService) close()                     { b.stop(); b.running.Wait() }
+
+// session is what a peer's policy is written in. Once the service is closed it neither sends nor waits.
 type session struct {
-	peer
-	t      *testing.T
-	ctx    context.Context
-	conn   radio.Conn
-	reader radio.Contact
-	ticket uint64
-	heard  map[receipt]bool
+	*peerService
+	reader   radio.Contact
+	texts    chan string
+	receipts chan receipt
+	heard    map[receipt]bool
 }
 
 type receipt struct {
@@ -73,25 +168,41 @@ type receipt struct {
 	outcome radio.Outcome
 }
 
-func (s *session) answer(ctx context.Context, text string) {
-	s.ctx = ctx
-	s.deliver(s, s.cut(text))
+func (s *session) serve(p peer) {
+	for {
+		select {
+		case text := <-s.texts:
+			p.deliver(s, p.cut(text))
+			s.unsent.Add(-1)
+		case <-s.ctx.Done():
+			return
+		}
+	}
 }
-
-func (s *session) close() { s.conn.Close() }
 
 // send hands over a text as a new message, and returns its ticket.
 func (s *session) send(text string, wantAck bool) uint64 {
-	return s.sendPacket(radio.Packet{First: s.ticket + 1, Text: text, WantAck: wantAck})
+	return s.sendPacket(radio.Packet{Text: text, WantAck: wantAck})
 }
 
+// sendPacket takes a packet with no First for a first try.
 func (s *session) sendPacket(packet radio.Packet) uint64 {
-	s.ticket++
-	packet.Ticket, packet.To, packet.Relays = s.ticket, s.reader, radio.UnknownRelays
-	if err := s.conn.Send(s.ctx, packet); err != nil && s.ctx.Err() == nil {
-		s.t.Errorf("%s: %v", s.product, err)
+	packet.Ticket, packet.To, packet.Relays = s.ticket.Add(1), s.reader, radio.UnknownRelays
+	if packet.First == 0 {
+		packet.First = packet.Ticket
 	}
-	return s.ticket
+	s.mu.Lock()
+	s.senders[packet.Ticket] = s
+	conn, wait := s.conn, max(time.Until(s.nextSend), 0)
+	if !s.driver.Unthrottled {
+		s.nextSend = time.Now().Add(wait + textGap)
+	}
+	s.mu.Unlock()
+	if wait > 0 {
+		s.sleep(wait)
+	}
+	_ = conn.Send(s.ctx, packet) // what meets a reboot is lost
+	return packet.Ticket
 }
 
 func (s *session) got(ticket uint64, outcome radio.Outcome) bool {
@@ -103,20 +214,10 @@ func (s *session) sleep(length time.Duration) { s.await(length, 0) }
 // await waits up to limit for any of a ticket's outcomes.
 func (s *session) await(limit time.Duration, ticket uint64, outcomes ...radio.Outcome) {
 	timeout := time.After(limit)
-	for {
-		for _, outcome := range outcomes {
-			if s.got(ticket, outcome) {
-				return
-			}
-		}
+	for !slices.ContainsFunc(outcomes, func(outcome radio.Outcome) bool { return s.got(ticket, outcome) }) {
 		select {
-		case event, open := <-s.conn.Events():
-			if !open {
-				s.t.Fatalf("%s: %v", s.product, s.conn.Err())
-			}
-			if news, ok := event.(radio.Receipt); ok {
-				s.heard[receipt{news.Ticket, news.Outcome}] = true
-			}
+		case news := <-s.receipts:
+			s.heard[news] = true
 		case <-timeout:
 			return
 		case <-s.ctx.Done():

@@ -95,7 +95,7 @@ func twice(copies float64) target {
 func TestEachTargetCanBeMissed(t *testing.T) {
 	good := cell{[]outcome{{wholeAfter: time.Second, air: time.Second}}}
 	bad := cell{[]outcome{{wholeAfter: time.Minute, air: time.Minute, copies: 2}, {wholeAfter: never}}}
-	policies := append(slices.Clone(meshtasticFamily.peers), ours{})
+	policies := append(slices.Clone(meshtasticFamily.peers), oursWidest)
 	targets := append(cleanTargets(2), neverBelowAPeer)
 	row := slices.Repeat([]cell{good}, len(policies))
 	if misses := judge(targets, policies, row); len(misses) > 0 {
