@@ -37,19 +37,21 @@ func writeChart(t *testing.T, path string, f family, policies []policy, cells []
 		line(`<text x="%d" y="%.0f" text-anchor="middle">%d s</text>`, x(seconds), y(0)+20, seconds)
 	}
 
-	row := cells[slices.IndexFunc(f.rows, func(r row) bool { return r.name == chartRow })]
-	for i, c := range row {
+	row := byName(policies, cells[slices.IndexFunc(f.rows, func(r row) bool { return r.name == chartRow })])
+	drawn := append(slices.Clone(f.peers), oursWidest)
+	for i, p := range drawn {
+		c := row[p.name()]
 		var points strings.Builder
 		for seconds := 0; seconds <= chartSeconds; seconds += 2 {
 			fmt.Fprintf(&points, "%d,%.0f ", x(seconds), y(c.wholeBy(time.Duration(seconds)*time.Second)))
 		}
-		width, legend := 1.5, plotTop+20*(len(row)-1-i)
-		if i == len(row)-1 {
+		width, legend := 1.5, plotTop+20*(len(drawn)-1-i)
+		if i == len(drawn)-1 {
 			width = 3
 		}
 		line(`<g stroke="%s" stroke-width="%g" fill="none"><polyline points="%s"/><path d="M%d %dh18"/></g>`,
 			chartColours[i], width, points.String(), x(chartSeconds)+14, legend)
-		line(`<text x="%d" y="%d">%s</text>`, x(chartSeconds)+38, legend+4, policies[i].name())
+		line(`<text x="%d" y="%d">%s</text>`, x(chartSeconds)+38, legend+4, p.name())
 	}
 	line(`</svg>`)
 	if err := os.WriteFile(path, []byte(svg.String()), 0o644); err != nil {

@@ -16,8 +16,6 @@ var (
 	dayFrames = flag.Bool("frames", false, "put every frame in the transcript")
 )
 
-var unbounded = math.Inf(1)
-
 // days is one policy's days and trials on one row.
 type days struct {
 	cast
@@ -131,27 +129,6 @@ func (c *days) percent(kind missKind) float64 {
 	return 100 * float64(c.misses[kind]) / float64(max(c.chances[kind], 1))
 }
 
-// A figure is one entry of the table, with the range that its target allows.
-type figure struct {
-	name, format string
-	value        float64
-	least, most  float64
-	// day is the first on which it went wrong, if that is known.
-	day int
-}
-
-func (f figure) missed() bool { return f.value < f.least-1e-9 || f.value > f.most+1e-9 }
-
-func (f figure) String() string {
-	switch {
-	case math.IsNaN(f.value):
-		return ""
-	case f.value == unbounded:
-		return "never"
-	}
-	return fmt.Sprintf(f.format, f.value)
-}
-
 func sum(values []float64) (total float64) {
 	for _, value := range values {
 		total += value
@@ -225,19 +202,10 @@ func dayTables(f family, cells [][]*days) string {
 		for _, c := range row {
 			names = append(names, c.policy.name())
 			line = append(line, fmt.Sprintf("%.1f %.1f %.1f", c.percent(missSilence), c.percent(missLost), c.percent(missSlow)))
-			if !c.isOurs() {
-				continue
+			if c.isOurs() {
+				measures = addFigures(measures, []string{"modem, relays, loss", "settings", "asked", "in budget"},
+					[]string{c.row.name, c.policy.name(), fmt.Sprint(c.chances[missLost]), fmt.Sprint(c.chances[missSlow])}, c.figures(row))
 			}
-			names := []string{"modem, relays, loss", "settings", "asked", "in budget"}
-			line := []string{c.row.name, c.policy.name(), fmt.Sprint(c.chances[missLost]), fmt.Sprint(c.chances[missSlow])}
-			for _, figure := range c.figures(row) {
-				text := figure.String()
-				if figure.missed() {
-					text = "**" + text + "**"
-				}
-				names, line = append(names, figure.name), append(line, text)
-			}
-			measures = addLine(measures, names, line)
 		}
 		sideBySide = addLine(sideBySide, names, line)
 	}
@@ -247,19 +215,4 @@ func dayTables(f family, cells [][]*days) string {
 	return fmt.Sprintf("\n%s, simulated: %d days a cell, seed %d. A missed target is in bold.\n\n%s\n"+
 		"Per cent of questions: left in silence; neither whole in the end nor told why; not whole in 3 minutes while the budget lasts.\n\n%s",
 		f.name, max(*dayCount, 1), *gridSeed, markdown(measures), markdown(sideBySide))
-}
-
-func addLine(table [][]string, header, line []string) [][]string {
-	if len(table) == 0 {
-		table = [][]string{header, slices.Repeat([]string{"---"}, len(header))}
-	}
-	return append(table, line)
-}
-
-func markdown(table [][]string) string {
-	var out strings.Builder
-	for _, line := range table {
-		fmt.Fprintf(&out, "| %s |\n", strings.Join(line, " | "))
-	}
-	return out.String()
 }

@@ -79,7 +79,7 @@ func play(t *testing.T, c cast, p plan, script func(d *day)) (d *day) {
 			OnFrame:    d.frameStarted,
 		})
 		defer mesh.Close()
-		d.site = site{mesh, c.family.driver, &memoryDisk{}, d}
+		d.site = site{mesh: mesh, driver: c.family.driver, disk: &memoryDisk{}, agent: d}
 		mesh.Drop(d.frameArrived)
 		d.setPath(c.row.Relays, c.row.Relays)
 		for i := range p.people {
@@ -174,7 +174,9 @@ func (d *day) frameStarted(frame sim.Frame) {
 		d.post(func() { d.sent = append(d.sent, transmission{at: frame.Start.Sub(d.start), air: frame.Air}) })
 	}
 	if *dayFrames {
-		d.post(func() { d.notef("        %.9s -> %.9s: %s, %d B", frame.Sender.Name, sim.Recipient(frame), frame.Kind, frame.Bytes) })
+		d.post(func() {
+			d.notef("        %.9s -> %.9s: %s, %d B", frame.Sender.Name, sim.Recipient(frame), frame.Kind, frame.Bytes)
+		})
 	}
 }
 

@@ -23,11 +23,11 @@ var families = []family{meshtasticFamily, meshtastic28Family, meshcoreFamily}
 // TestGrid prints a table for each family. -run Grid/family/row/policy narrows it.
 func TestGrid(t *testing.T) {
 	for _, f := range families {
-		policies := append(slices.Clone(f.peers), oursWidest)
+		policies := slices.Concat(f.peers, f.bounds, []policy{oursSetup, oursWidest})
 		t.Run(f.name, func(t *testing.T) {
 			cells := make([][]cell, len(f.rows))
 			t.Cleanup(func() {
-				fmt.Print(table(f, policies, cells))
+				fmt.Print(table(f, policies, cells), aimsTable(f, policies, cells))
 				if *gridChart != "" && f.name == meshtasticFamily.name {
 					writeChart(t, *gridChart, f, policies, cells)
 				}
@@ -40,13 +40,13 @@ func TestGrid(t *testing.T) {
 						t.Run(p.name(), func(t *testing.T) {
 							c := measure(t, f, r, p, *gridSeed, *gridAnswers)
 							cells[i][j] = c
-							if r.Conditions == (sim.Conditions{Modem: r.Modem}) && (c.whole() < 1 || c.copies() > 0 || c.late() > 0) {
+							if r.clean() && r.Relays == 0 && (c.whole() < 1 || c.copies() > 0 || c.late() > 0) {
 								t.Errorf("a clean direct link gave %v, %.2f copies and %.2f late parts", c, c.copies(), c.late())
 							}
 						})
 					}
 					if *gridJudged {
-						for _, miss := range judge(slices.Concat(f.targets, r.targets), policies, cells[i]) {
+						for _, miss := range judge(slices.Concat(f.targets, r.targets), f.peers, byName(policies, cells[i])) {
 							t.Errorf("missed a target: %s", miss)
 						}
 					}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -27,10 +28,18 @@ var answerSizes = []int{120, 380, 760}
 func measure(t *testing.T, f family, r row, p policy, seed uint64, answers int) (c cell) {
 	for conversation := uint64(0); len(c.answers) < answers; conversation++ {
 		synctest.Test(t, func(t *testing.T) {
-			mesh := f.newMesh(t, sim.Options{Seed: seed<<32 + conversation, Conditions: r.Conditions})
+			var shown sync.Map
+			mesh := f.newMesh(t, sim.Options{
+				Seed: seed<<32 + conversation, Conditions: r.Conditions,
+				OnReceived: func(text sim.Text) { shown.Store(text.Text, true) },
+			})
 			defer mesh.Close()
+			at := site{mesh: mesh, driver: f.driver, readerHas: func(text string) bool {
+				_, has := shown.Load(text)
+				return has
+			}}
 			for number := range answersPerConversation {
-				c.answers = append(c.answers, exchange(t, p, mesh, f.driver, number))
+				c.answers = append(c.answers, exchange(t, p, at, number))
 			}
 		})
 	}
@@ -44,9 +53,10 @@ func (i inbox) run(turn turn, _ string) { i <- turn }
 func (inbox) decided(radio.NodeID)      {}
 
 // exchange starts the policy anew, so each answer has the hour's budget whole.
-func exchange(t *testing.T, p policy, mesh *sim.Mesh, driver radio.Driver, number int) outcome {
-	turns := make(inbox, 100)
-	s := p.start(t, site{mesh, driver, &memoryDisk{}, turns})
+func exchange(t *testing.T, p policy, at site, number int) outcome {
+	mesh, turns := at.mesh, make(inbox, 100)
+	at.disk, at.agent = &memoryDisk{}, turns
+	s := p.start(t, at)
 	defer s.close()
 	ask(t, mesh, fmt.Sprintf(questionFormat, number))
 	drain(mesh.People[0])

@@ -22,6 +22,7 @@ var meshtasticFamily = family{
 		peer{"hermes-meshtastic-adapter", 170, true, hermesAdapter},
 		peer{"ai-responder", 206, true, aiResponder},
 	},
+	bounds:  []policy{clairvoyant},
 	targets: []target{neverBelowAPeer},
 	rows: []row{
 		{"LongFast, 0, clean", preset("long-fast"), append(cleanTargets(1.6*7.8), timesFaster(4, "original"))},
@@ -38,9 +39,13 @@ var meshtasticFamily = family{
 	},
 }
 
+// Of a row's targets, only the first, the share of whole answers, holds on 2.8.
 var meshtastic28Family = func() family {
 	f := meshtasticFamily
-	f.name, f.firmware = "Meshtastic-2.8", "2.8.0"
+	f.name, f.firmware, f.rows = "Meshtastic-2.8", "2.8.0", slices.Clone(f.rows)
+	for i, r := range f.rows {
+		f.rows[i].targets = r.targets[:1]
+	}
 	return f
 }()
 

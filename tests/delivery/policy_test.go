@@ -24,6 +24,8 @@ type site struct {
 	driver radio.Driver
 	disk   *memoryDisk
 	agent  agent
+	// readerHas is for the clairvoyant sender alone.
+	readerHas func(text string) bool
 }
 
 func (s site) link() link.Config {
@@ -66,7 +68,9 @@ type family struct {
 	sim, firmware string
 	driver        radio.Driver
 	peers         []policy
-	rows          []row
+	// bounds are senders that cannot exist, so no target names them.
+	bounds []policy
+	rows   []row
 	// targets apply to every row.
 	targets []target
 }

@@ -11,17 +11,17 @@ import (
 // A target says how ours falls short in a row, or "".
 type target func(ours cell, peers map[string]cell) string
 
-// judge needs the whole row: ours last, and every peer.
-func judge(targets []target, policies []policy, cells []cell) (misses []string) {
-	if slices.ContainsFunc(cells, func(c cell) bool { return len(c.answers) == 0 }) {
-		return nil
-	}
+// judge needs ours and every peer, and finds nothing in a row that lacks one.
+func judge(targets []target, policies []policy, cells map[string]cell) (misses []string) {
 	peers := map[string]cell{}
-	for i, c := range cells[:len(cells)-1] {
-		peers[policies[i].name()] = c
+	for _, p := range append(slices.Clone(policies), oursWidest) {
+		if peers[p.name()] = cells[p.name()]; len(peers[p.name()].answers) == 0 {
+			return nil
+		}
 	}
+	delete(peers, oursWidest.name())
 	for _, target := range targets {
-		if miss := target(cells[len(cells)-1], peers); miss != "" {
+		if miss := target(cells[oursWidest.name()], peers); miss != "" {
 			misses = append(misses, miss)
 		}
 	}
@@ -98,11 +98,11 @@ func TestEachTargetCanBeMissed(t *testing.T) {
 	policies := append(slices.Clone(meshtasticFamily.peers), oursWidest)
 	targets := append(cleanTargets(2), neverBelowAPeer)
 	row := slices.Repeat([]cell{good}, len(policies))
-	if misses := judge(targets, policies, row); len(misses) > 0 {
+	if misses := judge(targets, meshtasticFamily.peers, byName(policies, row)); len(misses) > 0 {
 		t.Errorf("a row of equals missed %q", misses)
 	}
 	row[len(row)-1] = bad
-	if misses := judge(targets, policies, row); len(misses) != len(targets) {
+	if misses := judge(targets, meshtasticFamily.peers, byName(policies, row)); len(misses) != len(targets) {
 		t.Errorf("of %d targets, a bad row missed only %q", len(targets), misses)
 	}
 }
