@@ -40,7 +40,8 @@ type Conn struct {
 	events    chan radio.Event
 	finished  bool
 
-	nodes nodeList
+	nodes    nodeList
+	findings atomic.Pointer[[]radio.Finding]
 	// damage counts the signs that bytes were lost, after which a frame may be a stranger's packet.
 	damage atomic.Uint64
 
@@ -66,8 +67,12 @@ func newConn(stream io.ReadWriteCloser) *Conn {
 	return c
 }
 
-// Info implements radio.Conn.
-func (c *Conn) Info() radio.Info { return c.info }
+// Info implements radio.Conn. Its findings are those of the last listing of contacts.
+func (c *Conn) Info() radio.Info {
+	info := c.info
+	info.Findings = *c.findings.Load()
+	return info
+}
 
 // Events implements radio.Conn. Reading the radio's inbox empties it for good,
 // so a session that never asks for events leaves the inbox alone.

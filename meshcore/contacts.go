@@ -118,6 +118,7 @@ func (c *Conn) mirror() error {
 	}
 	c.table.listedAt = clock
 	c.nodes.setContacts(c.table.contacts, clock)
+	c.updateFindings()
 	return nil
 }
 

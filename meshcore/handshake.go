@@ -63,7 +63,6 @@ func (c *Conn) shakeHands() error {
 		Region:    fmt.Sprintf("%.3f MHz", float64(modem.kHz)/1000),
 		Modem:     modem.String(),
 		DutyCycle: modem.dutyCycle(),
-		Findings:  c.findings(),
 		Cost:      func(textBytes, relays int) radio.Cost { return modem.cost(textBytes, relays, device.hopBytes) },
 	}
 	return c.Err()
@@ -113,13 +112,14 @@ func (c *Conn) setClockIfBehind() error {
 	return err
 }
 
-func (c *Conn) findings() (findings []radio.Finding) {
+func (c *Conn) updateFindings() {
+	var findings []radio.Finding
 	device := c.device
 	warn := func(code, problem, fix string) {
 		findings = append(findings, radio.Finding{Code: code, Severity: radio.Warning, Problem: problem, Fix: fix})
 	}
 	if device.maxContacts > 0 && c.table.size() >= device.maxContacts {
-		warn("contacts-full", fmt.Sprintf("The radio's contact table is full (%d), so an allowed node that it lacks may be neither heard nor answered.", device.maxContacts), makeRoom)
+		warn("contacts-full", fmt.Sprintf("The radio's contact table is full (%d), so a node that it lacks may be unable to pair or to be heard.", device.maxContacts), makeRoom)
 	}
 	if shared, found := c.table.sharedPrefix(); found {
 		warn("prefix-twins", fmt.Sprintf("Two contacts have keys that start with %x, so neither is heard or answered.", shared), removeTwin)
@@ -132,5 +132,5 @@ func (c *Conn) findings() (findings []radio.Finding) {
 		warn("strict-band", "In Europe this frequency and bandwidth allow 3.6 seconds on air an hour.",
 			"If your mesh allows it, choose a preset within 869.4 to 869.65 MHz in the MeshCore app.")
 	}
-	return findings
+	c.findings.Store(&findings)
 }

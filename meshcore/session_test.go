@@ -53,6 +53,28 @@ func TestInfo(t *testing.T) {
 	})
 }
 
+func TestFindingsFollowTheTable(t *testing.T) {
+	onMesh(t, sim.Options{Nodes: 348}, func(r *rig) {
+		r.connect()
+		expect := func(want string) {
+			r.Helper()
+			time.Sleep(time.Minute)
+			var codes []string
+			for _, finding := range r.conn.Info().Findings {
+				codes = append(codes, finding.Code)
+			}
+			if got := strings.Join(codes, " "); got != want {
+				r.Errorf("found %q, want %q", got, want)
+			}
+		}
+		expect("")
+		r.base.HearAdvert(r.twin())
+		expect("contacts-full prefix-twins")
+		r.base.Forget(r.twin().Key)
+		expect("")
+	})
+}
+
 func TestOpenGivesUpOnWhatIsNoRadio(t *testing.T) {
 	for name, peer := range map[string]func(net.Conn){
 		"deaf":    func(net.Conn) {},
