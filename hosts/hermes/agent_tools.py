@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from . import NAME, GatewayError, binary, build, settings, tool_calls
+from . import NAME, GatewayError, binary, build, process_state, settings, tool_calls
 from .child import Child, Fields
 
 _DEFINITIONS = Path(__file__).with_name("tools.json")
@@ -15,7 +15,7 @@ _CALL_SECONDS = 60  # A notice may wait for a gateway that is still connecting.
 _LOCAL = {"cli", "cron", "desktop", "local", "tui"}
 
 # The gateways that this process has connected, by data folder.
-connected: dict[Path, tuple[Child, asyncio.AbstractEventLoop]] = {}
+connected: dict[Path, tuple[Child, asyncio.AbstractEventLoop]] = process_state.keep("connected", {})
 
 
 def register(ctx: Any) -> None:

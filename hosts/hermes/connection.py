@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping
 from typing import Any
 
-from . import NAME, agent_tools, binary, internals, settings, smart_mode
+from . import NAME, agent_tools, binary, hint, internals, settings, smart_mode
 from .approvals import Approvals
 from .child import Child
 from .notices import Notices
@@ -44,7 +44,7 @@ class Connection:
             program=f"hermes {NAME}",
             **internals.standing_words(),
         )
-        internals.set_hint(connected["hint"])
+        hint.publish(self._data_dir, connected["hint"])
         agent_tools.connected[self._data_dir] = (self._child, asyncio.get_running_loop())
 
     async def close(self) -> None:

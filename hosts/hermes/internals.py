@@ -80,9 +80,10 @@ def reconnect_soon(adapter: Any) -> None:
         waiting["next_retry"] = 0
 
 
-def set_hint(hint: str) -> None:
-    if get := optional("gateway.platform_registry", "platform_registry.get"):
-        get(NAME).platform_hint = hint
+def platform_entry() -> Any:
+    """What is registered for the active profile. None while Hermes loads its plugins again."""
+    get = optional("gateway.platform_registry", "platform_registry.get")
+    return get(NAME) if get else None
 
 
 def standing_words() -> dict[str, list[str] | None]:

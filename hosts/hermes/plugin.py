@@ -3,7 +3,7 @@
 import logging
 from typing import Any
 
-from . import NAME, agent_tools, cli, internals, notices, tool_calls, wizard
+from . import NAME, agent_tools, cli, hint, internals, notices, tool_calls, wizard
 
 log = logging.getLogger(__name__)
 
@@ -16,6 +16,7 @@ def register(ctx: Any) -> None:
         check_fn=_can_chat,
         is_connected=wizard.is_configured,
         setup_fn=wizard.run,
+        platform_hint=hint.current(),
         allow_update_command=False,
         **notices.platform_fields(),
     )

@@ -1,15 +1,16 @@
 """Keeps Hermes's default, in which a model may approve a dangerous command, away from the radio."""
 
-import functools
 import importlib
 from collections.abc import Callable
 from typing import Any
 
-from . import NAME, GatewayError, internals, settings, tool_calls
+from . import NAME, GatewayError, internals, process_state, settings, tool_calls
 
 _REVIEW = "_smart_approve"
 # YAML reads a bare off as false.
 _MODES_WITH_NO_MODEL = ("manual", "off", "false")
+
+_wrappers: set[Callable[..., str]] = process_state.keep("review_wrappers", set())
 
 
 def leave_radio_approvals_to_the_person() -> None:
@@ -23,14 +24,15 @@ def leave_radio_approvals_to_the_person() -> None:
         )
 
 
-@functools.cache
 def _wrap_review() -> bool:
-    """Hermes has one approval mode for every platform and no hook into it."""
+    """Hermes has one approval mode for every platform and no hook that can overrule the model."""
     if not internals.optional("gateway.session_context", "get_session_env"):
         return False
     for module in ("tools.approval_smart", "tools.approval"):
         if review := internals.optional(module, _REVIEW):
-            setattr(importlib.import_module(module), _REVIEW, _skipped_for_the_radio(review))
+            if review not in _wrappers:
+                _wrappers.add(wrapper := _skipped_for_the_radio(review))
+                setattr(importlib.import_module(module), _REVIEW, wrapper)
             return True
     return False
 

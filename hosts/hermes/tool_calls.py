@@ -7,7 +7,7 @@ from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from typing import Any
 
-from . import NAME, internals
+from . import NAME, internals, process_state
 
 # These can report in a turn of Hermes's own, whose reply has no way to the air.
 _FINISH_LATER = ("delegate_task", "terminal")
@@ -28,9 +28,9 @@ class ToolCall:
 
 
 # asyncio carries this from the tool's thread into the coroutine that Hermes schedules there.
-current: ContextVar[ToolCall | None] = ContextVar("tool_call", default=None)
+current: ContextVar[ToolCall | None] = process_state.keep("tool_call", ContextVar("tool_call", default=None))
 # The platform of each recent subagent, whose threads do not inherit it on 0.19.0.
-_subagents: OrderedDict[str, str] = OrderedDict()
+_subagents: OrderedDict[str, str] = process_state.keep("subagents", OrderedDict())
 
 
 def platform() -> str:

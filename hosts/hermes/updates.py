@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 
-from . import NAME, GatewayError
+from . import NAME, GatewayError, process_state
 from .build import Build, latest
 from .child import Child, Fields
 
@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 _LOOK_SECONDS = 5
 
 # Hermes makes a new adapter for each try, and a build outlasts several.
-_running: dict[Path, asyncio.Task[bool]] = {}
+_running: dict[Path, asyncio.Task[bool]] = process_state.keep("builds", {})
 
 
 class Updates:

@@ -23,7 +23,7 @@ def installed_home(made_once, repository):
 
     def install(folder):
         hermes = Hermes(folder)
-        hermes.install(repository)
+        hermes.install_offline(repository)
         hermes.run(NAME, "build")
 
     return made_once("installed", install) / "hermes"
@@ -48,8 +48,8 @@ def hermes(bare_hermes, installed_home):
 def make_station(start_sim, start_chat, cleanup):
     """make_station(hermes) returns a Station that has not been started."""
 
-    def make(hermes, delivery="confirmed", chat=start_chat, radio=RADIO):
-        sim = start_sim("--radio", radio, "--walk")
+    def make(hermes, delivery="confirmed", chat=start_chat, radio=RADIO, people=1):
+        sim = start_sim("--radio", radio, "--walk", "--people", str(people))
         station = Station(hermes, cleanup.enter_context(contextlib.closing(Model())), sim, delivery)
         station.chat = chat(station.person, sim.base)
         cleanup.callback(hermes.stop)

@@ -82,9 +82,10 @@ class Hermes:
         self.configure(**OFFLINE)
 
     def configure(self, **sections):
+        """Replace these sections of the configuration. None removes one."""
         path = self.home / "config.yaml"
         existing = yaml.safe_load(path.read_text()) if path.exists() else {}
-        path.write_text(yaml.safe_dump(existing | sections))
+        path.write_text(yaml.safe_dump({key: value for key, value in (existing | sections).items() if value is not None}))
 
     def hide_go(self):
         self.tools.mkdir()
@@ -102,6 +103,11 @@ class Hermes:
 
     def install(self, repository):
         return self.run("plugins", "install", repository.as_uri(), "--enable")
+
+    def install_offline(self, repository):
+        """Later releases' installer needs the internet, and does no more for this plugin than this."""
+        git(self.folder, "clone", "--quiet", repository, self.plugin)
+        self.configure(plugins={"enabled": [NAME]})
 
     def add_plugin(self, source):
         """Enable a second plugin, made of this source."""

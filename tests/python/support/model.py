@@ -7,7 +7,7 @@ import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
-def tool(name, said=None, **arguments):
+def tool(name, /, said=None, **arguments):
     """A step that calls a tool, with some interim text if `said` is given."""
     function = {"name": name, "arguments": json.dumps(arguments)}
     return {

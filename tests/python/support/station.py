@@ -44,6 +44,12 @@ class Station:
         self.settings |= settings
         self.hermes.configure(platforms={NAME: {"enabled": True, "extra": self.settings}})
 
+    def use_defaults(self):
+        """Set only the radio and the person, and leave Hermes's approvals as they come."""
+        self.settings = {key: self.settings[key] for key in ("url", "allowed_nodes")}
+        self.hermes.configure(approvals=None)
+        self.set()
+
     def start(self):
         self.hermes.start()
         self.hermes.wait_until("connected")
