@@ -6,6 +6,7 @@ kind: platform
 requires_hermes: ">=0.19.0"
 provides_tools: [radio_status, radio_nodes, radio_packets, radio_send, radio_digest]
 provides_hooks: [subagent_start]
+provides_middleware: [tool_execution]
 optional_env:
   - name: MESHTASTIC_URL
     description: The base radio, such as tcp://radio.local

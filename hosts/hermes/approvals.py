@@ -5,9 +5,9 @@ import logging
 import uuid
 from dataclasses import dataclass
 
-from . import GatewayError, internals
+from . import GatewayError, settings
 from .child import Child, Fields
-from .held import Held
+from .held import Held, find_held
 from .tool_calls import ToolCall
 from .turns import Turn
 
@@ -28,7 +28,7 @@ class Approvals:
 
     def ask(self, turn: Turn | None, call: ToolCall, session_key: str, command: str, reason: str) -> None:
         """Return at once: Hermes waits only 15 s for this, and the radio's gap can be longer."""
-        held = Held(session_key, command, [question.held for question in self._open.values()])
+        held = find_held(session_key, command, [question.held for question in self._open.values()])
         if turn is None:
             call.not_asked_because = "This turn was not started by a radio message, or its gateway has stopped."
             held.settle(approve=False)
@@ -43,7 +43,7 @@ class Approvals:
             question=question_id,
             command=command,
             reason=reason,
-            expires_in=internals.approval_timeout(),
+            expires_in=settings.approval_timeout(),
             altered=not call.runs_exactly(command),
         )
         self._open[question_id] = _Question(turn.node, held, call)

@@ -21,13 +21,18 @@ class Connection:
         self._data_dir = settings.data_dir()
         self._environment = settings.gateway_environment()
         self._child = Child()
-        self._updates = Updates(self._data_dir, after_first_build=lambda: internals.reconnect_soon(adapter))
+        self._updates = Updates(self._data_dir)
+        self._started = False
         self.approvals = Approvals(self._child)
         self.notices = Notices(self._child)
         self.turns = Turns(adapter, self._child, when_over=self.approvals.deny_for)
 
     async def open(self) -> None:
         smart_mode.leave_radio_approvals_to_the_person()
+        program = binary.given(self._extra) or await self._updates.program()
+        if program is None:
+            # A failed connect is tried again up to five minutes later, and an adapter that drops out at once.
+            return
         handlers = {
             "read_command": self.turns.read_command,
             "handle_message": self.turns.handle_message,
@@ -35,7 +40,8 @@ class Connection:
             "read-held-approval": self.approvals.read_held,
             "answer": self.approvals.answer,
         }
-        await self._child.start(binary.given(self._extra) or await self._updates.program(), self._environment, handlers)
+        await self._child.start(program, self._environment, handlers)
+        self._started = True
         connected = await self._child.call(
             "connect",
             protocol=_PROTOCOL,
@@ -54,6 +60,8 @@ class Connection:
 
     async def needs_replacing(self) -> str:
         """Wait until the process has died or a newer binary should take over, and say which."""
+        if not self._started:
+            return await self._updates.due(self._child)
         causes = [asyncio.create_task(self._exited()), asyncio.create_task(self._updates.due(self._child))]
         try:
             return await next(asyncio.as_completed(causes))

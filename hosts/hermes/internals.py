@@ -74,12 +74,6 @@ def is_busy(adapter: Any, source: Any) -> bool:
     return key in getattr(adapter, "_active_sessions", ()) or key in getattr(runner, "_running_agents", ())
 
 
-def reconnect_soon(adapter: Any) -> None:
-    """Cut short Hermes's back-off, which grows to five minutes."""
-    if waiting := getattr(adapter.gateway_runner, "_failed_platforms", {}).get(adapter.platform):
-        waiting["next_retry"] = 0
-
-
 def platform_entry() -> Any:
     """What is registered for the active profile. None while Hermes loads its plugins again."""
     get = optional("gateway.platform_registry", "platform_registry.get")
@@ -95,10 +89,3 @@ def standing_words() -> dict[str, list[str] | None]:
         return {"standing_words": [word for key in ("always", "session", "confirm_always") for word in read(key)]}
     except Exception:
         return {"standing_words": None}
-
-
-def approval_timeout() -> int | None:
-    for module in ("tools.approval_context", "tools.approval"):
-        if read := optional(module, "_get_approval_timeout"):
-            return int(read())
-    return None

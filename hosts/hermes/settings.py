@@ -44,6 +44,14 @@ def saved_extra() -> dict[str, Any]:
     return extra
 
 
+def approval_timeout() -> int | None:
+    """Seconds until Hermes gives up on an approval, or None if its setting is unreadable."""
+    try:
+        return int(saved_config()["approvals"]["timeout"])
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return None
+
+
 def as_json(extra: Mapping[str, Any]) -> Any:
     """YAML has dates and infinities, and JSON does not. As text, the gateway can name them in its error."""
     return json.loads(json.dumps(extra, default=str, skipkeys=True), parse_constant=str)

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
 from pathlib import Path
 
 from . import NAME, GatewayError, process_state
@@ -13,35 +12,43 @@ log = logging.getLogger(__name__)
 
 _LOOK_SECONDS = 5
 
-# Hermes makes a new adapter for each try, and a build outlasts several.
-_running: dict[Path, asyncio.Task[bool]] = process_state.keep("builds", {})
+# Hermes makes a new adapter for each try, and a build outlasts several. Each gives why it failed, or "".
+_builds: dict[Path, asyncio.Task[str]] = process_state.keep("builds", {})
 
 
 class Updates:
-    def __init__(self, data_dir: Path, after_first_build: Callable[[], None]) -> None:
+    def __init__(self, data_dir: Path) -> None:
         self._data_dir = data_dir
-        self._after_first_build = after_first_build
-        self._newer: asyncio.Task[bool] | None = None
+        self._build: asyncio.Task[str] | None = None
+        self._is_first = False
 
-    async def program(self) -> Path:
-        """Return the build of today's source, or the previous one while that is made."""
+    async def program(self) -> Path | None:
+        """Return the build of today's source or, while that is made, the previous one if there is any."""
         wanted = await asyncio.to_thread(Build, self._data_dir)
         if wanted.path.exists():
             return wanted.path
         previous = latest(self._data_dir)
-        if previous is None:
-            _start(wanted).add_done_callback(self._first_build_ended)
-            raise GatewayError(f"{NAME} is being built and will then connect. To watch, run: hermes {NAME} build")
+        self._is_first = previous is None
+        last = _builds.get(wanted.path)
         try:
-            self._newer = _start(wanted)
+            self._build = _start(wanted)
         except GatewayError as error:
+            if self._is_first:
+                raise
             log.warning("%s Using the previous build.", error)
+        if self._is_first:
+            # After a failure, Hermes's back-off paces the tries.
+            if last and last.done() and not last.cancelled() and last.result():
+                raise GatewayError(last.result())
+            log.warning("%s is being built and will then connect. To watch, run: hermes %s build", NAME, NAME)
         return previous
 
     async def due(self, child: Child) -> str:
-        """Wait until a newer build is ready and a restart would cut nothing off."""
-        built = await asyncio.shield(self._newer) if self._newer else False
-        if not built:
+        """Wait until a newer build is ready and a restart would cut nothing off, or the first has ended."""
+        failure = await asyncio.shield(self._build) if self._build else ""
+        if self._is_first:
+            return failure or f"{NAME} is built, and is starting."
+        if failure or not self._build:
             await asyncio.Event().wait()
         while True:
             await asyncio.sleep(_LOOK_SECONDS)
@@ -51,32 +58,26 @@ class Updates:
             except GatewayError as error:
                 return str(error)
 
-    def _first_build_ended(self, built: asyncio.Task[bool]) -> None:
-        if not built.cancelled() and built.result():
-            self._after_first_build()
-
 
 def _under_way(node: Fields) -> bool:
     # What waits for a node that is away is on disk.
     return node["state"] in ("busy", "waiting for approval") or (node["unsent_parts"] and node["state"] != "away")
 
 
-def _start(build: Build) -> asyncio.Task[bool]:
-    """Start the build, or join it. The task says whether it succeeded."""
-    if build.path not in _running:
+def _start(build: Build) -> asyncio.Task[str]:
+    """Start the build, or join it."""
+    if build.path not in _builds or _builds[build.path].done():
         build.find_go()
-        _running[build.path] = asyncio.create_task(_make(build))
-    return _running[build.path]
+        _builds[build.path] = asyncio.create_task(_make(build))
+    return _builds[build.path]
 
 
-async def _make(build: Build) -> bool:
+async def _make(build: Build) -> str:
     log.info("Building %s.", NAME)
     try:
         await build.make()
     except GatewayError as error:
         log.error("%s", error)
-        return False
-    finally:
-        del _running[build.path]
+        return str(error)
     log.info("Built %s.", build.path)
-    return True
+    return ""

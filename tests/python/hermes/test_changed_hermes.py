@@ -5,7 +5,7 @@ from support import wait_for
 from support.model import tool
 
 
-@pytest.mark.parametrize("name", ["_gateway_queues", "resolve_gateway_approval"])
+@pytest.mark.parametrize("name", ["list_gateway_approvals _gateway_queues", "resolve_gateway_approval _lock"])
 def test_without_what_approvals_need_they_are_denied_and_chat_goes_on(make_station, hermes, victim, name):
     hermes.hide("tools.approval", name)
     folder = victim("old")
@@ -15,7 +15,7 @@ def test_without_what_approvals_need_they_are_denied_and_chat_goes_on(make_stati
     station.expect("I could not.")
     assert folder.exists()
     station.ask("Still there?", "I am.")
-    assert f"This Hermes has no tools.approval.{name}." in hermes.log()
+    assert any(f"This Hermes has no tools.approval.{missing}." in hermes.log() for missing in name.split())
     assert not hermes.logged_our_traceback()
     station.expect_nothing_else()
 

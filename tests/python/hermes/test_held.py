@@ -14,14 +14,14 @@ def hold(monkeypatch, tmp_path):
     monkeypatch.syspath_prepend(REPOSITORY)
     from tools import approval
 
-    from hosts.hermes.held import Held
+    from hosts.hermes.held import find_held
 
     taken, announced = [], queue.SimpleQueue()
 
     def make(command):
         decision = threads.submit(approval._await_gateway_decision, "session", announced.put, {"command": command})
         announced.get(timeout=60)
-        taken.append(Held("session", command, taken))
+        taken.append(find_held("session", command, taken))
         return taken[-1], decision
 
     with ThreadPoolExecutor() as threads:

@@ -2,8 +2,10 @@
 
 import shutil
 import subprocess
+from unittest import mock
 
-from support import wait_for
+import yaml
+from support import REPOSITORY, wait_for
 from support.hermes import NAME, commit
 
 
@@ -14,7 +16,10 @@ def test_a_first_install_builds_and_connects_by_itself_and_removal_leaves_the_da
     station = make_station(hermes)
     assert f"hermes {NAME} build" in hermes.install(repository)
     assert hermes.builds() == []
-    station.start().ask("Hello", "Hello yourself.")
+    station.start()
+    wait_for(hermes.child, "the build", 300)
+    hermes.wait_until("connected")
+    station.ask("Hello", "Hello yourself.")
     station.expect_nothing_else()
     assert len(hermes.builds()) == 1
     assert hermes.data.stat().st_mode & 0o077 == 0
@@ -86,6 +91,17 @@ def test_a_new_build_waits_for_notices_that_are_still_to_be_sent(make_station, h
     wait_for(lambda: hermes.running_binary() not in (None, old), "the new binary to take over", 300)
 
 
+def test_a_first_build_that_fails_is_reported(make_station, hermes):
+    shutil.rmtree(hermes.data / "builds")
+    (hermes.plugin / "go.mod").write_text("this is no module\n")
+    make_station(hermes)
+    hermes.start()
+    wait_for(lambda: hermes.log().count("could not be built") > 4, "a second try")
+    hermes.wait_until("retrying")
+    assert "could not be built" in hermes.platform()["error_message"]
+    assert not hermes.logged_our_traceback()
+
+
 def test_with_no_go_and_no_binary_it_says_what_to_install(make_station, hermes):
     shutil.rmtree(hermes.data / "builds")
     hermes.hide_go()
@@ -116,6 +132,24 @@ def test_an_unreadable_setting_is_named(make_station, hermes):
     hermes.start()
     wait_for(lambda: "max_chunks" in hermes.log(), "the error")
     assert not hermes.logged_our_traceback()
+
+
+def test_a_node_id_that_hermes_read_as_a_fraction_is_not_taken_for_another_node(make_station, hermes):
+    make_station(hermes).set(allowed_nodes=[1234e005])
+    hermes.start()
+    wait_for(lambda: "123400000.0" in hermes.log() or hermes.platform().get("state") == "connected", "the outcome")
+    assert hermes.platform().get("state") != "connected"
+
+
+def test_the_manifest_declares_all_that_is_registered(monkeypatch):
+    monkeypatch.syspath_prepend(REPOSITORY)
+    from hosts.hermes.plugin import register
+
+    register(ctx := mock.Mock())
+    manifest = yaml.safe_load((REPOSITORY / "plugin.yaml").read_text())
+    assert manifest["provides_tools"] == [call.kwargs["name"] for call in ctx.register_tool.mock_calls]
+    assert manifest["provides_hooks"] == [call.args[0] for call in ctx.register_hook.mock_calls]
+    assert manifest["provides_middleware"] == [call.args[0] for call in ctx.register_middleware.mock_calls]
 
 
 def test_other_commands_are_the_binarys_own(hermes):

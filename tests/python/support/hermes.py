@@ -118,7 +118,7 @@ class Hermes:
         self.configure(plugins={"enabled": ["other", NAME]})
 
     def hide(self, *modules_and_name):
-        """Make a name vanish from these modules for the shim alone, as if Hermes had renamed it."""
+        """Make a name, or several with spaces between, vanish from these modules for the shim alone."""
         *modules, name = modules_and_name
         self.add_plugin(
             f"""
@@ -126,7 +126,7 @@ class Hermes:
 
             class Renamed(types.ModuleType):
                 def __getattribute__(self, name):
-                    if name == {name!r} and "radio_dm_gateway" in sys._getframe(1).f_globals["__name__"]:
+                    if name in {name.split()!r} and "radio_dm_gateway" in sys._getframe(1).f_globals["__name__"]:
                         raise AttributeError(name)
                     return super().__getattribute__(name)
 
