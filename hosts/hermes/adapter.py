@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import uuid
 from typing import Any
 
 from gateway.config import Platform
@@ -80,15 +81,17 @@ class RadioAdapter(BasePlatformAdapter):  # type: ignore[misc]
         self, chat_id: str, content: str, reply_to: str | None = None, metadata: dict[str, Any] | None = None
     ) -> Any:
         """Report success for most of what is dropped. Told of a failure, Hermes would try again in other words."""
-        metadata, refusal = metadata or {}, ""
+        metadata = metadata or {}
         if metadata.get("_interim_send"):
             # Hermes leaves out a reply that repeats interim text which it takes for delivered.
-            refusal = "Interim text is not sent by radio."
-        elif reply_to and metadata.get("notify"):  # Progress and Hermes's own notices lack one or the other.
+            return SendResult(success=False, error="Interim text is not sent by radio.")
+        if reply_to and metadata.get("notify"):  # Progress and Hermes's own notices lack one or the other.
             await self._connection.turns.reply(chat_id, reply_to, content)
-        else:
-            refusal = await self._connection.notices.offer(chat_id, content, metadata)
-        return SendResult(success=not refusal, error=refusal or None)
+            return SendResult(success=True)
+        if refusal := await self._connection.notices.offer(chat_id, content, metadata):
+            return SendResult(success=False, error=refusal)
+        # Cron takes an id as proof that its result was taken.
+        return SendResult(success=True, message_id=uuid.uuid4().hex if metadata.get("job_id") else None)
 
     async def send_exec_approval(
         self, chat_id: str, command: str, session_key: str, description: str | None = None, **_: Any

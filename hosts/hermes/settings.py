@@ -53,8 +53,11 @@ def approval_timeout() -> int | None:
 
 
 def as_json(extra: Mapping[str, Any]) -> Any:
-    """YAML has dates and infinities, and JSON does not. As text, the gateway can name them in its error."""
-    return json.loads(json.dumps(extra, default=str, skipkeys=True), parse_constant=str)
+    """YAML has dates and infinities, and JSON does not. As text, the gateway can name them in its error.
+
+    Fractions go as text too. Later releases read the node id 1234e005 as one, which would pass for node 123400000.
+    """
+    return json.loads(json.dumps(extra, default=str, skipkeys=True), parse_constant=str, parse_float=str)
 
 
 def lookup(setting: str, extra: Mapping[str, Any]) -> str:

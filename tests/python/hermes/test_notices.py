@@ -76,6 +76,8 @@ def test_a_job_made_at_the_machine_names_its_node(open_station):
     station.model.will("The pump runs.")
     make_due(station)
     station.expect("The pump runs.")
+    wait_for(lambda: "via live adapter" in station.hermes.log(), "Hermes to record the delivery")
+    assert "UNVERIFIED" not in station.hermes.log()
     station.expect_nothing_else()
 
 
@@ -179,6 +181,26 @@ def test_hermes_send_reaches_the_running_gateway_and_hermes_own_notices_do_not(o
     station.hermes.stop()
     hermes_send(station, "Anyone?")
     station.start().expect_like(r"(\(\d+ min ago\) )?Anyone\?")
+    station.expect_nothing_else()
+
+
+def test_a_notice_for_one_person_does_not_go_to_the_home_channel(make_station, hermes):
+    station = make_station(hermes, people=2)
+    named, at_home = (person["node"] for person in station.sim.people)
+    pinned = [f"{person['node']}={person['key']}" for person in station.sim.people]
+    station.set(allowed_nodes=pinned, notify_nodes=[named, at_home])
+    home = {"platform": NAME, "chat_id": at_home, "name": "Home"}
+    hermes.configure(platforms={NAME: {"enabled": True, "extra": station.settings, "home_channel": home}})
+    # Hermes lists those who have written when it starts, and 0.19.0 loses only an id that it has listed.
+    station.start().ask("Hello", "Hello back.")
+    wait_for(lambda: not kept(station), "the last acknowledgement")
+    hermes.stop()
+    station.start()
+    directory = hermes.home / "channel_directory.json"
+    wait_for(lambda: named in directory.read_text(), "Hermes to list the person")
+    for number, target in enumerate([["--to", f"{NAME}:{named}"], [f"--to={NAME}:{named}"], [f"-t{NAME}: {named}"]]):
+        hermes.run("send", *target, f"Private {number}")
+        station.expect(f"Private {number}")
     station.expect_nothing_else()
 
 
