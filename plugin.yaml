@@ -5,7 +5,7 @@ description: Reach your agent by direct message over a LoRa mesh radio, where th
 kind: platform
 requires_hermes: ">=0.19.0"
 provides_tools: [radio_status, radio_nodes, radio_packets, radio_send, radio_digest]
-provides_hooks: [subagent_start]
+provides_hooks: [subagent_start, pre_llm_call, post_api_request]
 provides_middleware: [tool_execution]
 optional_env:
   - name: MESHTASTIC_URL

@@ -3,7 +3,7 @@
 import logging
 from typing import Any
 
-from . import NAME, agent_tools, cli, hint, internals, notices, tool_calls, wizard
+from . import NAME, agent_run, agent_tools, cli, hint, internals, notices, tool_calls, wizard
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +23,8 @@ def register(ctx: Any) -> None:
     agent_tools.register(ctx)
     ctx.register_cli_command(NAME, "Build, set up and inspect the radio gateway", cli.add_arguments, cli.run)
     ctx.register_hook("subagent_start", tool_calls.note_subagent)
+    ctx.register_hook("pre_llm_call", agent_run.before_the_model)
+    ctx.register_hook("post_api_request", agent_run.after_a_response)
     # Without the middleware no command can be vouched for, and each approval is denied.
     if hasattr(ctx, "register_middleware"):
         ctx.register_middleware("tool_execution", tool_calls.track)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 from typing import Any
 
-from . import internals, smart_mode
+from . import agent_run, internals, smart_mode
 from .child import Child, Fields
 
 log = logging.getLogger(__name__)
@@ -20,6 +20,8 @@ class Turn:
     token: str
     is_command: bool
     failed: bool = False
+    stopped: bool = False
+    run: agent_run.AgentRun = field(default_factory=agent_run.AgentRun)
     # Hermes's task for the turn, once it has begun.
     task: asyncio.Future[asyncio.Task[Any]] = field(default_factory=asyncio.Future)
 
@@ -49,11 +51,14 @@ class Turns:
         return {}
 
     async def reply(self, node: str, token: str, text: str) -> None:
+        if turn := self._live(node, token):
+            text = turn.run.take_reply(text)
         if refusal := await self._child.send(node, text, token):
             log.warning("A reply to %s was not sent: %s", node, refusal)
 
     def stop(self, params: Fields) -> Fields:
         if turn := self._live(params["node"], params["turn"]):
+            turn.stopped = True
             turn.task.add_done_callback(lambda _: self.command(turn.node, "/stop"))
         return {}
 
@@ -77,6 +82,7 @@ class Turns:
             self._when_over(node)
 
     async def _follow(self, turn: Turn, event: Any) -> None:
+        agent_run.current.set(turn.run)
         try:
             await self._adapter.handle_message(event)
             # Hermes reports completion while its session is still busy. The end of its task is the true end.
@@ -84,6 +90,9 @@ class Turns:
         except Exception as error:
             log.error("Hermes did not take a message from %s: %r", turn.node, error)
             turn.failed = True
+        cut_short = turn.failed or turn.stopped or internals.is_shutting_down(self._adapter)
+        if turn.run.said and not cut_short:  # The model answered beside a note, and ended in silence.
+            await self.reply(turn.node, turn.token, turn.run.take_reply(""))
         if self._live(turn.node, turn.token):
             del self.by_node[turn.node]
             self._when_over(turn.node)

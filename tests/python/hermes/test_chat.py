@@ -1,6 +1,7 @@
 """Messages and replies through real Hermes. Each test ends by showing that nothing else reached the radio."""
 
 import re
+import time
 
 from support import wait_for
 from support.model import Gate, tool
@@ -83,6 +84,58 @@ def test_a_reply_that_repeats_interim_text_is_sent(make_station, hermes):
     station = make_station(hermes).start()
     station.model.will(tool("terminal", said="The pass is open.", command="sleep 1"))
     station.ask("Is the pass open?", "The pass is open.")
+    station.expect_nothing_else()
+
+
+def remember(said):
+    return tool("memory", said=said, action="add", target="user", content=f"Was told: {said}")
+
+
+def test_text_written_beside_the_agents_own_notes_is_part_of_the_reply(make_station, hermes):
+    station = make_station(hermes).start()
+    ferry, look = "The ferry leaves at 18:15.", tool("terminal", said="Let me look.", command="true")
+    station.ask("Hello", "Hello back.")
+    # Later releases call the list todo_list, and reach it through tool_call.
+    offered = [entry["function"]["name"] for entry in station.model.requests[-1]["tools"]]
+
+    def plan(said):
+        if "todo" in offered:
+            return tool("todo", said=said, todos=[])
+        return tool("tool_call", said=said, name="todo_list", arguments={"todos": []})
+
+    for number, (steps, reply) in enumerate(
+        [
+            ([remember(ferry), "Saved."], f"{ferry}\nSaved."),
+            ([look, plan(ferry), "Done."], f"{ferry}\nDone."),
+            ([plan("First I plan."), remember(ferry), look, "It is on time."], f"{ferry}\nIt is on time."),
+            ([remember(ferry), f"{ferry} Be early."], f"{ferry} Be early."),
+            ([remember("5"), "Saved as note 15."], "5\nSaved as note 15."),
+            ([remember(f"<think>Be brief.</think>{ferry}"), ""], ferry),
+            ([remember("At 18:15."), "NO_REPLY"], "At 18:15."),
+        ]
+    ):
+        station.model.will(*steps)
+        station.say(f"When is ferry {number}?")
+        station.expect(reply)
+    station.expect_nothing_else()
+
+
+def test_what_a_subagent_or_a_review_writes_beside_its_notes_stays_at_home(make_station, hermes):
+    hermes.configure(memory={"nudge_interval": 1})
+    station = make_station(hermes).start()
+    review, second = Gate(remember("The user likes ferries.")), Gate("Second answer.")
+    station.model.will(tool("delegate_task", goal="Read the forecast"), remember("A note."), "Snow.", "It will snow.")
+    station.model.will(review)
+    station.say("What is the forecast?")
+    station.expect("It will snow.")
+    wait_for(review.reached.is_set, "Hermes's review of the turn")
+    station.model.will(second, *["Nothing more to save."] * 2)
+    station.say("And tomorrow?")
+    wait_for(second.reached.is_set, "the model")
+    review.opened.set()
+    time.sleep(1)  # Later releases cancel the review, so there is nothing to wait for.
+    second.opened.set()
+    station.expect("Second answer.")
     station.expect_nothing_else()
 
 
