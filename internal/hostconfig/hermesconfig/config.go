@@ -18,6 +18,8 @@ import (
 const (
 	UnquotedID  = "unquoted-id"
 	LeadingZero = "leading-zero"
+	Ambiguous   = "ambiguous-value"
+	RepeatedKey = "repeated-key"
 	BesideExtra = "key-beside-extra"
 	NotAMapping = "not-a-mapping"
 )
@@ -34,6 +36,8 @@ type Config struct {
 	// zero if not set, since their defaults depend on Hermes's version.
 	ApprovalMode    string
 	ApprovalTimeout time.Duration
+	// ApprovalTransport names the plugin that gets every approval in place of the chat; empty if none does.
+	ApprovalTransport string
 	// Toolsets are those that radio sessions get; nil if not set, which means nearly all.
 	Toolsets []string
 	// Variables are ours from the home's dotenv file.
@@ -86,6 +90,14 @@ func newConfig(path string, doc *document, variables map[string]string) *Config 
 	if timeout, err := strconv.ParseFloat(fmt.Sprint(lookup(doc.data, "approvals", "timeout")), 64); err == nil && timeout > 0 {
 		c.ApprovalTimeout = time.Duration(min(timeout, 1e9)) * time.Second
 	}
+	if names := texts(lookup(doc.data, "security", "approval", "transport")); len(names) > 0 && !strings.EqualFold(strings.TrimSpace(names[0]), "builtin") {
+		c.ApprovalTransport = strings.TrimSpace(names[0])
+	}
+	for _, key := range doc.repeated {
+		c.fault(RepeatedKey, fmt.Sprintf("Line %d of %s repeats the key %q. Hermes 0.22 and later then ignore the whole file, and earlier releases its first value.", key.Line, path, key.Value),
+			"Merge the two into one.")
+	}
+	c.checkValue(lookup(doc.data, "approvals", "mode"), "Write manual.")
 	for _, id := range doc.unquoted {
 		c.fault(UnquotedID, fmt.Sprintf("Line %d of %s has a node id without quotes, so Hermes can read none of the file.", id.Line, path),
 			fmt.Sprintf("Write %q.", intendedText(id)))
@@ -93,7 +105,7 @@ func newConfig(path string, doc *document, variables map[string]string) *Config 
 	// Hermes reads both places, and the second wins.
 	c.readPlatform("gateway", "platforms", Plugin)
 	c.readPlatform("platforms", Plugin)
-	c.findOctals()
+	c.findMisread()
 	return c
 }
 
@@ -101,7 +113,8 @@ func (c *Config) readPlatform(path ...string) {
 	platform, extra := c.mapping(path), c.mapping(append(path, "extra"))
 	maps.Copy(c.Extra, extra)
 	if value := platform["enabled"]; value != nil {
-		c.Enabled = new(slices.Contains([]string{"true", "1", "yes", "on"}, strings.ToLower(strings.TrimSpace(fmt.Sprint(value)))))
+		c.Enabled = new(slices.Contains([]string{"true", "1", "yes", "y", "on"}, strings.ToLower(strings.TrimSpace(fmt.Sprint(value)))))
+		c.checkValue(value, "Write true or false.")
 	}
 	for _, key := range slices.Sorted(maps.Keys(platform)) {
 		if name := settings.Name(key); name != "" {
@@ -121,17 +134,24 @@ func (c *Config) mapping(path []string) map[string]any {
 	return mapping
 }
 
-func (c *Config) findOctals() {
+func (c *Config) findMisread() {
 	for _, key := range slices.Sorted(maps.Keys(c.Extra)) {
 		if settings.Name(key) == "" {
 			continue
 		}
 		for _, text := range texts(c.Extra[key]) {
-			if line, octal := c.document.octals[text]; octal {
-				c.fault(LeadingZero, fmt.Sprintf("Line %d of %s has %s, which Hermes reads as an octal number.", line, c.path, text),
-					fmt.Sprintf("Write %q.", text))
-			}
+			c.checkValue(text, fmt.Sprintf("Write %q.", text))
 		}
+	}
+}
+
+func (c *Config) checkValue(value any, fix string) {
+	text, _ := value.(string)
+	switch line, misread := c.document.misread[text]; {
+	case misread && isOctal(text):
+		c.fault(LeadingZero, fmt.Sprintf("Line %d of %s has %s, which Hermes reads as an octal number.", line, c.path, text), fix)
+	case misread:
+		c.fault(Ambiguous, fmt.Sprintf("Line %d of %s has %s, which is text to some releases of Hermes and a number or a switch to others.", line, c.path, text), fix)
 	}
 }
 

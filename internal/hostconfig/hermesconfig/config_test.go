@@ -96,7 +96,12 @@ func TestAMissingHomeHasNoSettings(t *testing.T) {
 func TestExtraAndFindings(t *testing.T) {
 	for _, c := range []struct{ source, extra, findings string }{
 		{extraHead + "a: [off, 12345e67, 0xff, 1_000, 0o17, .5, ~, '1', !!str 2, 0123]", `{"a": [false, "12345e67", 255, 1000, "0o17", 0.5, null, "1", "2", "0123"]}`, ""},
-		{extraHead + "url: one\n      url: two", `{url: two}`, ""},
+		{extraHead + "url: one\n      url: two", `{url: two}`, RepeatedKey},
+		{"approvals: {mode: manual}\nmodel: x\n'approvals': {timeout: 300}", "{}", RepeatedKey},
+		{"x: &x {k: 1, k: 2}\nz: [*x, {k: 1}, {1: a, '1': b}]", "{}", RepeatedKey},
+		{extraHead + "approvers: [12345e67, 1234E005, '22345e67', e1234567, 1234567e, 12e45e67]", `{approvers: ["12345e67", "1234E005", "22345e67", "e1234567", "1234567e", "12e45e67"]}`, Ambiguous + Ambiguous},
+		{extraHead + "delivery: n\n    enabled: Y", `{delivery: "n"}`, Ambiguous + Ambiguous},
+		{"approvals: {mode: n}\nother: [y, 1e5]", "{}", Ambiguous},
 		{"x: &x {url: one, k: 1}\ny: &y {url: two, l: 2}\n" + extraHead + "k: 3\n      <<: [*x, *y]", `{k: 3, l: 2, url: one}`, ""},
 		{"gateway: {platforms: {radio-dm-gateway: {extra: {url: one, k: 1}}}}\n" + extraHead + "url: two", `{k: 1, url: two}`, ""},
 		{extraHead + "allowed_nodes:\n      - !aabbccdd\n      - !11223344=AQ+/=", `{allowed_nodes: ["!aabbccdd", "!11223344=AQ+/="]}`, UnquotedID + UnquotedID},

@@ -29,8 +29,10 @@ type document struct {
 	data map[string]any
 	// unquoted are the node ids that YAML takes for tags, in the file's order.
 	unquoted []*yaml.Node
-	// octals gives the line of each number that a leading zero changes.
-	octals map[string]int
+	// misread gives the line of each bare value that Hermes may not take for the text that it is.
+	misread map[string]int
+	// repeated are the keys that their mapping already has.
+	repeated []*yaml.Node
 
 	values int
 	lines  []int
@@ -40,7 +42,7 @@ func parse(source string) (*document, error) {
 	if !utf8.ValidString(source) || strings.Contains(source, "\x00") {
 		return nil, errors.New("it is not UTF-8 text, which Hermes needs: save it as UTF-8")
 	}
-	d := &document{source: source, data: map[string]any{}, octals: map[string]int{}}
+	d := &document{source: source, data: map[string]any{}, misread: map[string]int{}}
 	decoder := yaml.NewDecoder(strings.NewReader(strings.TrimPrefix(source, byteOrderMark)))
 	var first, second yaml.Node
 	if err := decoder.Decode(&first); errors.Is(err, io.EOF) {
@@ -102,8 +104,8 @@ func (d *document) decode(node *yaml.Node, depth int, again bool) (any, error) {
 	case yaml.AliasNode:
 		return d.decode(node.Alias, depth+1, true)
 	case yaml.ScalarNode:
-		if node.Style == 0 && isOctal(node.Value) {
-			d.octals[node.Value] = node.Line
+		if node.Style == 0 && (isOctal(node.Value) || isAmbiguous(node.Value)) {
+			d.misread[node.Value] = node.Line
 		}
 		return scalar(node), nil
 	}
@@ -117,7 +119,21 @@ func (d *document) decode(node *yaml.Node, depth int, again bool) (any, error) {
 	if node.Kind == yaml.SequenceNode {
 		return items, nil
 	}
+	if !again {
+		d.findRepeated(node)
+	}
 	return pairUp(node, items)
+}
+
+func (d *document) findRepeated(mapping *yaml.Node) {
+	seen := map[any]bool{}
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		key := scalar(pair[0])
+		if seen[key] {
+			d.repeated = append(d.repeated, pair[0])
+		}
+		seen[key] = true
+	}
 }
 
 // pairUp makes a mapping. Its own keys beat merged ones, and of a repeated key the last counts.

@@ -23,8 +23,8 @@ func scalar(node *yaml.Node) any {
 }
 
 // plain reads unquoted text by YAML 1.1, as Hermes does and the library does
-// not: off is false, and the node id 12345e67 is no number. Digits after a
-// leading zero stay text, which the settings read as decimal.
+// not: off is false. What Hermes may misread stays the text that the owner
+// meant: the node id 12345e67, and digits after a leading zero.
 func plain(text string) any {
 	switch text {
 	case "", "~", "null", "Null", "NULL":
@@ -53,6 +53,15 @@ func plain(text string) any {
 // isOctal reports whether Hermes would read the digits as another number than the decimal one.
 func isOctal(text string) bool {
 	return strings.HasPrefix(text, "0") && strings.Trim(text, "01234567") == "" && len(strings.TrimLeft(text, "0")) > 1
+}
+
+// isAmbiguous reports whether bare text is a number or a boolean only to Hermes 0.22 and later, which has another reader.
+func isAmbiguous(text string) bool {
+	mantissa, exponent, _ := strings.Cut(strings.ToLower(text), "e")
+	if exponent == "" {
+		return len(text) == 1 && (mantissa == "y" || mantissa == "n")
+	}
+	return mantissa != "" && strings.Trim(mantissa+exponent, digits) == ""
 }
 
 // isUnquotedID recognises !aabbccdd, which YAML takes for a tag, with whatever follows it.

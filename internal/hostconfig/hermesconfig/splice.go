@@ -168,7 +168,7 @@ func inline(value any) string {
 	case nil:
 		return "null"
 	case string:
-		if strings.Trim(value, "abcdefghijklmnopqrstuvwxyz_-") == "" && strings.Trim(value, "abcdef") != "" && value[0] != '-' && plain(value) == value {
+		if strings.Trim(value, "abcdefghijklmnopqrstuvwxyz_-") == "" && strings.Trim(value, "abcdef") != "" && value[0] != '-' && plain(value) == value && !isAmbiguous(value) {
 			return value
 		}
 		return strconv.Quote(value)

@@ -113,6 +113,10 @@ var stopped = map[string]provocation{
 	"warning code-mode":        underOpenClaw("{tools: {codeMode: true}}"),
 	"warning approval-timeout": edit("300", "60"),
 
+	"fault approvals-elsewhere": edit("approvals:", "security: {approval: {transport: pager}}\napprovals:"),
+	"fault repeated-key":        edit("approvals:", "approvals: {}\napprovals:"),
+	"fault ambiguous-value":     edit("enabled: true", "enabled: y"),
+
 	"fault unquoted-id":            set("notify_nodes: !aabbccdd"),
 	"fault leading-zero":           set("notify_nodes: [01234567]"),
 	"fault key-beside-extra":       edit("    extra:", "    max_chunks: 2\n    extra:"),
