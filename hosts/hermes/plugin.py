@@ -3,7 +3,7 @@
 import logging
 from typing import Any
 
-from . import NAME, agent_run, agent_tools, cli, hint, internals, notices, tool_calls, wizard
+from . import NAME, agent_run, agent_tools, cli, hint, internals, notices, reimport, tool_calls, wizard
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +40,8 @@ def _can_chat() -> bool:
 
 
 def _make_adapter(config: Any) -> Any:
+    if reimport.if_updated() and (entry := internals.platform_entry()):
+        return entry.adapter_factory(config)
     from .adapter import RadioAdapter
 
     return RadioAdapter(config)
