@@ -29,8 +29,20 @@ func Hermes(home hermesconfig.Home) Install { return &hermes{home: home} }
 
 func (*hermes) Name() string      { return "Hermes" }
 func (h *hermes) DataDir() string { return h.home.DataDir() }
-func (*hermes) Program() string   { return "hermes " + plugin }
-func (*hermes) Restart() string   { return "Run: hermes gateway restart" }
+func (h *hermes) Program() string { return h.command() + " " + plugin }
+
+// Restart avoids both restart and run --replace, which with no service can stop the gateways of other homes.
+func (h *hermes) Restart() string {
+	return fmt.Sprintf("Stop Hermes's gateway with Ctrl-C if it is running, and run: %[1]s gateway run (or, only if it is installed as a service: %[1]s gateway restart)", h.command())
+}
+
+// command runs Hermes for this home's profile.
+func (h *hermes) command() string {
+	if profiles, name := filepath.Split(filepath.Clean(string(h.home))); filepath.Base(profiles) == "profiles" {
+		return "hermes -p " + name
+	}
+	return "hermes"
+}
 
 func (h *hermes) Read() (Config, error) {
 	read, err := h.home.Load()
@@ -44,7 +56,7 @@ func (h *hermes) Read() (Config, error) {
 		Block: read.Extra, Getenv: read.Getenv, Findings: slices.Clone(read.Findings), Tools: hermesTools(read.Toolsets),
 	}
 	if !slices.Contains(read.PluginsEnabled, plugin) || slices.Contains(read.PluginsDisabled, plugin) {
-		c.find(radio.Fault, "plugin-disabled", "The plugin is not enabled in Hermes.", "Run: hermes plugins enable "+plugin)
+		c.find(radio.Fault, "plugin-disabled", "The plugin is not enabled in Hermes.", "Run: "+h.command()+" plugins enable "+plugin)
 	}
 	if read.Enabled != nil && !*read.Enabled {
 		c.find(radio.Fault, "switched-off", "The platform is switched off in "+c.Path+".", "Set platforms."+plugin+".enabled to true.")
@@ -63,6 +75,10 @@ func (h *hermes) checkApprovals(c *Config) {
 		c.find(radio.Warning, "approvals-off", "Hermes runs every command unasked, also for a radio.", fmt.Sprintf(fix, "mode to manual"))
 	case "", "smart":
 		c.find(radio.Warning, "approvals-smart", "Hermes lets a model approve dangerous commands. The plugin keeps it from radio turns and from jobs that report by radio, but relies on a private part of Hermes for that.", fmt.Sprintf(fix, "mode to manual"))
+	}
+	if name := h.read.ApprovalTransport; name != "" && (c.Version == "" || !older(c.Version, 0, 20, 0)) {
+		c.find(radio.Fault, "approvals-elsewhere", fmt.Sprintf("Hermes puts every approval to the transport %q, so a person on the radio is not asked.", name),
+			"Remove security.approval.transport from config.yaml, or give the radio a profile without it.")
 	}
 	timeout := h.read.ApprovalTimeout
 	longByDefault := timeout == 0 && c.Version != "" && !older(c.Version, 0, 20, 3)

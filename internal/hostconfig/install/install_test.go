@@ -124,6 +124,33 @@ func TestOpenClawsPolicyAndPluginAreUnderstood(t *testing.T) {
 	}
 }
 
+func TestHermesIsStartedForItsOwnProfileAndNoOtherIsStopped(t *testing.T) {
+	home := user(t, nil)
+	for folder, command := range map[string]string{".hermes": "hermes", ".hermes/profiles/work/": "hermes -p work"} {
+		t.Setenv("HERMES_HOME", home+"/"+folder)
+		found, _ := read(t, Choice{})
+		usual, service, _ := strings.Cut(found.Restart(), "only if it is installed as a service")
+		if !strings.Contains(usual, "run: "+command+" gateway run (") || !strings.Contains(service, command+" gateway restart") {
+			t.Error(found.Restart())
+		}
+	}
+}
+
+func TestAnApprovalTransportIsFoundWhereHermesHasThem(t *testing.T) {
+	for _, c := range []struct {
+		transport, version string
+		found              bool
+	}{{"pager", "0.22.2", true}, {"pager", "0.19.0", false}, {"' BuiltIn'", "0.22.2", false}, {"''", "0.22.2", false}, {"", "0.22.2", false}} {
+		user(t, map[string]string{
+			hermesFile: "security: {approval: {transport: " + c.transport + "}}",
+			".hermes/hermes-agent/venv/lib/python3.11/site-packages/hermes_agent-" + c.version + ".dist-info/METADATA": "",
+		})
+		if _, got := read(t, Choice{}); strings.Contains(fmt.Sprint(got.Findings), "approvals-elsewhere") != c.found {
+			t.Errorf("%+v gives %v", c, got.Findings)
+		}
+	}
+}
+
 func TestABadOpenClawFileIsRefusedWithItsCause(t *testing.T) {
 	for cause, config := range map[string]string{
 		"line 2 is not JSON5":     "{\n a: ,\n}",

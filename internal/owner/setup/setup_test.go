@@ -76,7 +76,7 @@ func TestFromAPortToAPairedNodeWithNotices(t *testing.T) {
 			if !strings.HasPrefix(r.Config(), ownersOwn) || !r.Stored().Nodes[0].Allowed {
 				r.Error(r.Config())
 			}
-			r.Shown(`(?s)no number 7.*108 seconds.*Answer y or n.*whole profile.*reminder.*the terminal.*hermes gateway restart`)
+			r.Shown(`(?s)no number 7.*108 seconds.*Answer y or n.*whole profile.*reminder.*the terminal.*hermes gateway run`)
 		})
 	})
 }
@@ -236,7 +236,7 @@ func TestBesideARunningGatewayTheRadioIsNotOpened(t *testing.T) {
 		r.Error("nothing has changed:", r.Screen())
 	}
 	r.Must(Run(r.Context(), machine(r), Answers{URL: "tcp://other", Yes: true, Wait: time.Hour}))
-	r.Shown("(?s)have not been tried.*hermes gateway restart")
+	r.Shown("(?s)have not been tried.*hermes gateway run")
 	if r.Opened.Load() > 0 {
 		r.Error("the radio was opened")
 	}

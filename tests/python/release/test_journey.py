@@ -46,7 +46,7 @@ def journey(owner, start_chat):
         setup, then = commands("Set up")
         terminal = owner.start(setup)
         answer_setup(terminal, station)
-        assert then == "hermes gateway restart"
+        assert then == "hermes gateway run"
         assert then in finish(terminal)
         assert_set_up(station)
         restart()

@@ -67,7 +67,7 @@ class Owner:
         return printed
 
     def restart(self):
-        """Stands for `hermes gateway restart`, which can also stop the machine's other gateways."""
+        """Ctrl-C, and `hermes gateway run` again."""
         self.hermes.stop()
         self.hermes.start()
 
