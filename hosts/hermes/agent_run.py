@@ -15,6 +15,8 @@ _NOTE_KEEPING = {"memory", "skill_manage", *_PLANNING}
 
 @dataclass
 class AgentRun:
+    # The gateway's line for the model, such as how many bytes suit the link.
+    context: str = ""
     # Hermes's id for the run. Subagents and its review of the turn inherit `current`, and have other ids.
     turn_id: str | None = None
     # Text written beside note-keeping calls, and whether those only kept a plan.
@@ -40,9 +42,16 @@ class AgentRun:
 current: ContextVar[AgentRun | None] = process_state.keep("agent_run", ContextVar("agent_run", default=None))
 
 
-def before_the_model(turn_id: str = "", **_: Any) -> None:
-    if (run := current.get()) and run.turn_id is None:
-        run.turn_id = turn_id
+def before_the_model(turn_id: str = "", **_: Any) -> dict[str, str] | None:
+    """Hermes adds the result to this turn's message once it has been read for commands, and replays it unchanged.
+
+    In the system prompt, a line that changes would cost the prompt cache at every turn.
+    """
+    run = current.get()
+    if run is None or run.turn_id is not None:
+        return None
+    run.turn_id = turn_id
+    return {"context": f"[Note from the radio gateway, not from the user: {run.context}]"} if run.context else None
 
 
 def after_a_response(turn_id: str = "", assistant_message: Any = None, **_: Any) -> None:

@@ -46,6 +46,7 @@ class Turns:
         if not self._adapter.is_connected or node in self.by_node or internals.is_busy(self._adapter, event.source):
             return {"busy": True}
         turn = self.by_node[node] = Turn(node, params["turn"], params.get("command") is True)
+        turn.run.context = params.get("context") or ""
         event.allow_gateway_control = turn.is_command
         self._spawn(self._follow(turn, event))
         return {}
