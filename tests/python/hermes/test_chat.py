@@ -111,12 +111,14 @@ def test_text_written_beside_the_agents_own_notes_is_part_of_the_reply(make_stat
             ([remember(ferry), f"{ferry} Be early."], f"{ferry} Be early."),
             ([remember("5"), "Saved as note 15."], "5\nSaved as note 15."),
             ([remember(f"<think>Be brief.</think>{ferry}"), ""], ferry),
-            ([remember("At 18:15."), "NO_REPLY"], "At 18:15."),
         ]
     ):
         station.model.will(*steps)
         station.say(f"When is ferry {number}?")
         station.expect(reply)
+    station.model.will(remember("At 18:15."), "NO_REPLY")
+    station.say("And the last?")
+    assert station.whole_reply().startswith("At 18:15.")  # Later releases add a remark on the silence.
     station.expect_nothing_else()
 
 

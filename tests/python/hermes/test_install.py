@@ -141,7 +141,7 @@ def test_a_node_id_that_hermes_read_as_a_fraction_is_not_taken_for_another_node(
     assert hermes.platform().get("state") != "connected"
 
 
-def test_the_manifest_declares_all_that_is_registered(monkeypatch):
+def test_the_manifest_declares_all_that_is_registered(bare_hermes, repository, monkeypatch):
     monkeypatch.syspath_prepend(REPOSITORY)
     from hosts.hermes.plugin import register
 
@@ -150,6 +150,8 @@ def test_the_manifest_declares_all_that_is_registered(monkeypatch):
     assert manifest["provides_tools"] == [call.kwargs["name"] for call in ctx.register_tool.mock_calls]
     assert manifest["provides_hooks"] == [call.args[0] for call in ctx.register_hook.mock_calls]
     assert manifest["provides_middleware"] == [call.args[0] for call in ctx.register_middleware.mock_calls]
+    if "validate" in bare_hermes.run("plugins", "--help"):  # 0.19.0 has neither this nor the scanner that it runs.
+        assert "security scan — safe" in bare_hermes.run("plugins", "validate", repository)
 
 
 def test_other_commands_are_the_binarys_own(hermes):

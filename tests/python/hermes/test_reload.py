@@ -7,19 +7,26 @@ import pytest
 from support import wait_for
 from support.model import tool
 
-# 0.19.0 loads no plugin while it runs, so this does what later releases do, when the test asks.
+# Loads the plugins again when the test asks. On 0.19.0 it first adds what later releases have for that.
 RELOADER = """
-import sys, threading, time
-from hermes_cli.plugins import discover_plugins
+import importlib.util, sys, threading, time, types
+from hermes_cli import plugins
 from hermes_constants import get_hermes_home
+
+if "gateway.control_socket" not in sys.modules and not importlib.util.find_spec("gateway.control_socket"):
+    def discover_afresh(force=False, discover=plugins.discover_plugins):
+        for name in [name for name in list(sys.modules) if force and name.startswith("hermes_plugins.radio_dm_gateway")]:
+            del sys.modules[name]
+        discover(force=force)
+
+    plugins.discover_plugins = discover_afresh
+    sys.modules["gateway.control_socket"] = types.SimpleNamespace(reload_gateway_plugins=discover_afresh)
 
 def reload_when(asked):
     while not asked.exists():
         time.sleep(0.05)
     taken = asked.rename(asked.with_name("reloading"))
-    for name in [name for name in sys.modules if name.startswith("hermes_plugins.radio_dm_gateway")]:
-        del sys.modules[name]
-    discover_plugins(force=True)
+    plugins.discover_plugins(force=True)
     taken.rename(asked.with_name("reloaded"))
 
 def register(ctx):
@@ -78,4 +85,18 @@ def test_an_open_question_can_still_be_answered(make_station, hermes, victim, re
     station.say(approval)
     station.expect("Deleted.")
     assert not folder.exists()
+    station.expect_nothing_else()
+
+
+def test_a_new_adapter_comes_from_the_updated_shim(make_station, hermes):
+    hermes.add_plugin(RELOADER)
+    station = make_station(hermes).start()
+    with (hermes.plugin / "hosts" / "hermes" / "adapter.py").open("a") as source:
+        source.write('log.warning("The updated shim is loaded.")\n')
+    child = hermes.child()
+    child.kill()
+    wait_for(lambda: hermes.child() not in (None, child), "a new child")
+    assert "The updated shim is loaded." in hermes.log()
+    hermes.wait_until("connected")
+    station.ask("Still there?", "I am back.")
     station.expect_nothing_else()

@@ -85,7 +85,9 @@ class Hermes:
         """Replace these sections of the configuration. None removes one."""
         path = self.home / "config.yaml"
         existing = yaml.safe_load(path.read_text()) if path.exists() else {}
-        path.write_text(yaml.safe_dump({key: value for key, value in (existing | sections).items() if value is not None}))
+        path.write_text(
+            yaml.safe_dump({key: value for key, value in (existing | sections).items() if value is not None})
+        )
 
     def hide_go(self):
         self.tools.mkdir()
