@@ -62,8 +62,8 @@ class _InQueue(Held):
 
     def _resolve(self, choice: str) -> bool:
         with internals.find(_APPROVAL, "_lock"):
-            entry = next((entry for entry in self._queue() if entry is self._key), None)
-            if entry is None:
+            entry: Any = self._key
+            if entry not in self._queue():
                 return False
             self._queue().remove(entry)
             entry.result = choice

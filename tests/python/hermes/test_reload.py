@@ -15,7 +15,7 @@ from hermes_constants import get_hermes_home
 
 if "gateway.control_socket" not in sys.modules and not importlib.util.find_spec("gateway.control_socket"):
     def discover_afresh(force=False, discover=plugins.discover_plugins):
-        for name in [name for name in list(sys.modules) if force and name.startswith("hermes_plugins.radio_dm_gateway")]:
+        for name in [name for name in list(sys.modules) if force and ".radio_dm_gateway" in name]:
             del sys.modules[name]
         discover(force=force)
 
