@@ -46,5 +46,5 @@ bench-openclaw:
 lint: lint-openclaw
 lint-openclaw: $(OPENCLAW_READY)
 	copy=$$(mktemp -d "$(OPENCLAW_TOOLS)/lint.XXXXXX") && trap 'rm -r "$$copy"' EXIT && mkdir "$$copy/plugin" && \
-		cp $(OPENCLAW_PLUGIN) "$$copy/plugin" && cp -R $(addprefix tests/python/openclaw/,*.js *.json fixture) "$$copy" && \
+		cp $(OPENCLAW_PLUGIN) "$$copy/plugin" && cp -R $(addprefix tests/python/openclaw/,*.js *.json announced fixture) "$$copy" && \
 		cd "$$copy" && export $(WITH_NODE) && ../node_modules/.bin/eslint . && ../node_modules/.bin/tsc

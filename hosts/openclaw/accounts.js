@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { resolveStateDir } from "openclaw/plugin-sdk/state-paths";
 import { CHANNEL } from "./shared.js";
 
-/** @import { OpenClawConfig } from "openclaw/plugin-sdk/channel-core" */
+/** @import { OpenClawConfig, PluginRuntime } from "openclaw/plugin-sdk/channel-core" */
 /** @typedef {ReturnType<typeof resolveAccount>} Account */
 
 const ONLY_ACCOUNT = "default";
@@ -13,6 +13,14 @@ const SYSTEM_VARIABLES = [
   ...["PATH", "HOME", "USER", "TMPDIR", "TZ", "LANG", "XDG_RUNTIME_DIR"],
   ...["SYSTEMROOT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "PATHEXT", "TEMP", "TMP"],
 ];
+
+/**
+ * An account's own copy is as old as its start, and the owner may have tightened the policy since.
+ * @param {PluginRuntime} runtime
+ */
+export function currentConfig(runtime) {
+  return /** @type {OpenClawConfig} */ (runtime.config.current());
+}
 
 /** @param {OpenClawConfig} cfg */
 export function listAccountIds(cfg) {

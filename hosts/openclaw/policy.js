@@ -1,7 +1,6 @@
 // By default OpenClaw runs any command unasked. A radio session does not inherit that.
 import { resolveAgentConfig } from "openclaw/plugin-sdk/agent-scope-runtime";
-import { getRuntimeConfig } from "openclaw/plugin-sdk/runtime-config-snapshot";
-import { resolveAccount } from "./accounts.js";
+import { currentConfig, resolveAccount } from "./accounts.js";
 import { accountOfSession, CHANNEL, turnOfSession } from "./shared.js";
 import { RADIO_TOOLS } from "./tools.js";
 
@@ -60,7 +59,7 @@ export function guardTools(api) {
     if (toolName === "exec") turn?.commands.add(params.command);
     // It would hold the turn until it timed out, for an answer that the radio cannot give.
     if (toolName === "ask_user") return block("Put the question in your reply.");
-    if (resolveAccount(getRuntimeConfig(), accountId).unasked) return;
+    if (resolveAccount(currentConfig(api.runtime), accountId).unasked) return;
     if (!turn) return block("No radio message is being answered, so no tool may run.");
     if (toolKind === "code_mode_exec") return isolatesCode(turn.session) ? undefined : block(UNISOLATED);
     // Otherwise whatever OpenClaw has on its allowlist would run unasked.

@@ -2,27 +2,26 @@
 import { randomUUID } from "node:crypto";
 import { resolveActiveEmbeddedRunSessionId } from "openclaw/plugin-sdk/agent-harness-runtime";
 import { listAgentIds } from "openclaw/plugin-sdk/agent-scope-runtime";
-import { getRuntimeConfig } from "openclaw/plugin-sdk/runtime-config-snapshot";
-import { listSessionEntries, patchSessionEntry, resolveStorePath } from "openclaw/plugin-sdk/session-store-runtime";
+import { currentConfig } from "./accounts.js";
+import { SessionStore } from "./session-store.js";
 import { accountOfSession, CHANNEL } from "./shared.js";
 
 /** @import { OpenClawConfig, PluginRuntime } from "openclaw/plugin-sdk/channel-core" */
 
 export class Session {
-  /** The account's own copy is as old as its start, and the owner may have tightened the policy since. */
-  cfg = getRuntimeConfig();
-
   /**
    * @param {PluginRuntime} runtime
    * @param {string} accountId
    * @param {string} node
    */
-  constructor({ agent, channel: { routing } }, accountId, node) {
+  constructor(runtime, accountId, node) {
+    const { routing } = runtime.channel;
+    this.cfg = currentConfig(runtime);
     const origin = { channel: CHANNEL, accountId, peer: /** @type {const} */ ({ kind: "direct", id: node }) };
     this.agentId = routing.resolveAgentRoute({ cfg: this.cfg, ...origin }).agentId;
     // Not the route's own key, which the owner's settings can join to the main session or another person's.
     this.key = routing.buildAgentSessionKey({ ...origin, agentId: this.agentId, dmScope: "per-account-channel-peer" });
-    this.workspace = agent.resolveAgentWorkspaceDir(this.cfg, this.agentId);
+    this.workspace = runtime.agent.resolveAgentWorkspaceDir(this.cfg, this.agentId);
   }
 
   /** OpenClaw steers a message into a run that is under way, and the answer goes wherever that run's does. */
@@ -32,14 +31,8 @@ export class Session {
 
   /** @param {"guarded" | "read-only" | undefined} permissionMode */
   async setMode(permissionMode) {
-    await patchSessionEntry({
-      ...storeOf(this.cfg, this.agentId),
-      sessionKey: this.key,
-      fallbackEntry: { sessionId: randomUUID(), updatedAt: Date.now() },
-      preserveActivity: true,
-      requireWriteSuccess: true,
-      update: () => ({ permissionMode }),
-    });
+    const fresh = { sessionId: randomUUID(), updatedAt: Date.now() };
+    await new SessionStore(this.cfg, this.agentId).patch(this.key, { permissionMode }, fresh);
   }
 }
 
@@ -49,20 +42,12 @@ export class Session {
  */
 export async function abandonTurns(cfg) {
   for (const agentId of listAgentIds(cfg)) {
-    const store = storeOf(cfg, agentId);
-    for (const { sessionKey, entry } of listSessionEntries({ ...store, readOnly: true })) {
-      if (!accountOfSession(sessionKey) || entry.status !== "running" || !entry.abortedLastRun) continue;
+    const store = new SessionStore(cfg, agentId);
+    for (const { sessionKey, entry } of await store.list()) {
+      // The status of such a turn differs between releases, and this flag does not.
+      if (!accountOfSession(sessionKey) || !entry.abortedLastRun) continue;
       // Only a new revision clears OpenClaw's own record of what to resume. The history stays.
-      const update = () => /** @type {const} */ ({ status: "killed", lifecycleRevision: randomUUID() });
-      await patchSessionEntry({ ...store, sessionKey, preserveActivity: true, update });
+      await store.patch(sessionKey, { status: "killed", lifecycleRevision: randomUUID() });
     }
   }
-}
-
-/**
- * @param {OpenClawConfig} cfg
- * @param {string} agentId
- */
-function storeOf(cfg, agentId) {
-  return { agentId, storePath: resolveStorePath(cfg.session?.store, { agentId }) };
 }

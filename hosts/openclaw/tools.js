@@ -1,6 +1,5 @@
 // Offers the gateway's tools to the agent. The gateway defines them, runs them and decides who may.
-import { getRuntimeConfig } from "openclaw/plugin-sdk/runtime-config-snapshot";
-import { listAccountIds } from "./accounts.js";
+import { currentConfig, listAccountIds } from "./accounts.js";
 import { CHANNEL, shared } from "./shared.js";
 import definitions from "./tools.json" with { type: "json" };
 
@@ -13,16 +12,23 @@ const LOCAL = ["webchat", "cron", "heartbeat"];
 
 /** @param {OpenClawPluginApi} api */
 export function registerTools(api) {
-  api.registerTool((caller) => definitions.map((definition) => toolFor(caller, definition)), { names: RADIO_TOOLS });
+  api.registerTool(
+    (caller) => {
+      // A person on one radio sees no other.
+      const onRadio = caller.messageChannel === CHANNEL;
+      const ids = onRadio ? [caller.agentAccountId] : listAccountIds(currentConfig(api.runtime));
+      return definitions.map((definition) => toolFor(caller, ids, definition));
+    },
+    { names: RADIO_TOOLS },
+  );
 }
 
 /**
  * @param {Caller} caller
+ * @param {(string | undefined)[]} ids The radios that the caller may use.
  * @param {(typeof definitions)[number]} definition
  */
-function toolFor(caller, { name, title, description, parameters }) {
-  // A person on one radio sees no other.
-  const ids = caller.messageChannel === CHANNEL ? [caller.agentAccountId] : listAccountIds(getRuntimeConfig());
+function toolFor(caller, ids, { name, title, description, parameters }) {
   const choice = ids.length > 1 ? { account: { type: "string", enum: ids, description: "Which radio." } } : {};
   return {
     name,

@@ -163,7 +163,7 @@ def test_bench(binary, tarball, start_sim, start_chat, cleanup, tmp_path, capfd)
     openclaw, tap = OpenClaw(tmp_path, model), Tap(tmp_path, binary)
     cleanup.callback(openclaw.kill)
     openclaw.variables["OPENCLAW_GATEWAY_STARTUP_TRACE"] = "1"
-    openclaw.run("plugins", "install", tarball, "--force", "--accept-capabilities")
+    openclaw.install(tarball)
     sizes = {"usual": 1, "large": 10}
     sims = {name: start_sim("--nodes", str(size * KNOWN), "--people", str(PEOPLE)) for name, size in sizes.items()}
     accounts = {name: fill_folder(binary, openclaw.data(name), sims[name], size) for name, size in sizes.items()}

@@ -50,10 +50,19 @@ def tarball(binary, tmp_path_factory):
     return folder / f"{NAME}-openclaw-{'-'.join(platform)}.tgz"
 
 
+@pytest.fixture
+def bare(model, tmp_path):
+    """An OpenClaw for one test alone, without the plugin."""
+    openclaw = OpenClaw(tmp_path, model)
+    del openclaw.variables["MESHTASTIC_APPROVERS"]
+    yield openclaw
+    openclaw.kill()
+
+
 @pytest.fixture(scope="session")
 def installed(tarball, model, meshes, tmp_path_factory):
     openclaw = OpenClaw(tmp_path_factory.mktemp("openclaw"), model)
-    openclaw.run("plugins", "install", tarball, "--force", "--accept-capabilities")
+    openclaw.install(tarball)
     accounts = {
         account: {"url": sim.base["url"], "allowed_nodes": [person["node"] for person in sim.people]}
         for account, sim in meshes.items()

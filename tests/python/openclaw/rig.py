@@ -107,6 +107,9 @@ class OpenClaw:
         assert done.returncode == status, done.stdout + done.stderr
         return done
 
+    def install(self, plugin, status=0):
+        return self.run("plugins", "install", plugin, "--force", "--accept-capabilities", status=status)
+
     def spawn(self, *arguments, **options):
         command = [os.environ["OPENCLAW_UNDER_TEST"], *arguments]
         return subprocess.Popen(command, env=self.variables, stdin=subprocess.DEVNULL, **options)
@@ -122,11 +125,23 @@ class OpenClaw:
             self.process = self.spawn("gateway", "run", stdout=log, stderr=log, start_new_session=True)
         self.wait_until_connected()
 
+    def crash_and_start(self):
+        self.kill()
+        wait_for(lambda: not self.children(), "the children to follow")
+        self.start()
+        wait_for(lambda: "] ready" in self.log.read_text().rpartition("loading configuration")[2], "OpenClaw")
+
     def wait_until_connected(self):
         accounts = self.config()["channels"][NAME].get("accounts", {"default": {}})
         sockets = [self.data(name) / "control.sock" for name, own in accounts.items() if own.get("enabled", True)]
-        wait_for(lambda: all(map(os.path.exists, sockets)) or self.process.poll() is not None, "the radios", 240)
-        assert self.process.poll() is None, self.log.read_text()
+
+        def connected():
+            log = self.log.read_text()
+            assert self.process.poll() is None, log
+            assert "failed during load" not in log
+            return all(map(os.path.exists, sockets))
+
+        wait_for(connected, "the radios", 240)
 
     def logged_our_traceback(self):
         return re.search(rf"\[{NAME}\].*(TypeError|ReferenceError|panic)|Unhandled", self.log.read_text())

@@ -7,20 +7,16 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from openclaw.rig import OpenClaw
 from support import wait_for
 from support.hermes import NAME
 
 
 @pytest.fixture
-def fresh(tarball, model, tmp_path):
-    openclaw = OpenClaw(tmp_path, model)
-    del openclaw.variables["MESHTASTIC_APPROVERS"]
+def fresh(bare, tarball):
     # setup runs the openclaw that is on the path.
-    openclaw.variables["PATH"] = f"{Path(os.environ['OPENCLAW_UNDER_TEST']).parent}:{os.environ['PATH']}"
-    openclaw.run("plugins", "install", tarball, "--force", "--accept-capabilities")
-    yield openclaw
-    openclaw.kill()
+    bare.variables["PATH"] = f"{Path(os.environ['OPENCLAW_UNDER_TEST']).parent}:{os.environ['PATH']}"
+    bare.install(tarball)
+    return bare
 
 
 def findings(openclaw, binary, *flags):
