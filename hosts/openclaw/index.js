@@ -5,7 +5,7 @@ import { approvalCapability, explainRefusals } from "./approval-hooks.js";
 import { registerCli } from "./cli-metadata.js";
 import manifest from "./package.json" with { type: "json" };
 import { guardTools } from "./policy.js";
-import { CHANNEL, shared } from "./shared.js";
+import { CHANNEL, shared, turnOfSession } from "./shared.js";
 import { registerTools } from "./tools.js";
 
 /** @import { ChannelPlugin, OpenClawPluginApi, PluginRuntime } from "openclaw/plugin-sdk/channel-core" */
@@ -45,6 +45,13 @@ function followGateway(api) {
   });
 }
 
+/** @param {OpenClawPluginApi} api */
+function followMessages(api) {
+  api.on("before_message_write", ({ message }, { sessionKey }) => {
+    if (message.role === "assistant") turnOfSession(sessionKey)?.asides.addMessage(message.content);
+  });
+}
+
 const entry = defineChannelPluginEntry({
   id: CHANNEL,
   name: channel.label,
@@ -58,6 +65,7 @@ const entry = defineChannelPluginEntry({
     guardTools(api);
     explainRefusals(api);
     registerTools(api);
+    followMessages(api);
   },
 });
 

@@ -1,5 +1,6 @@
 // One message from the radio, through OpenClaw, to its one reply.
 import { isReplyPayloadTerminalContent } from "openclaw/plugin-sdk/reply-payload";
+import { Asides } from "./asides.js";
 import { MAX_TEXT } from "./child.js";
 import { confinement } from "./policy.js";
 import { CHANNEL } from "./shared.js";
@@ -13,6 +14,7 @@ export class Turn {
   /** @type {string[]} */
   #finals = [];
   #failed = false;
+  asides = new Asides();
   /** @type {Set<unknown>} Each command as the agent wrote it, before OpenClaw masks any of it. */
   commands = new Set();
   /** @type {string | undefined} Why the last command was not put to the person, until the agent is told. */
@@ -38,7 +40,7 @@ export class Turn {
       this.#failed = true;
       if (!this.signal.aborted) station.context.log?.warn(`The turn of ${address.node} failed: ${error}`);
     }
-    const text = this.#finals.join("\n\n").slice(0, MAX_TEXT);
+    const text = [...this.asides.answers(this.#finals), ...this.#finals].join("\n\n").slice(0, MAX_TEXT);
     if (text && !this.signal.aborted) station.tell("send", { ...address, text });
     station.tell("end_turn", { ...address, failed: this.#failed });
     await this.stop();
@@ -88,7 +90,14 @@ export class Turn {
           if (payload.text) this.#finals.push(payload.text);
         },
       },
-      replyOptions: { sourceReplyDeliveryMode: "automatic", disableBlockStreaming: true, abortSignal: this.signal },
+      replyOptions: {
+        sourceReplyDeliveryMode: "automatic",
+        disableBlockStreaming: true,
+        abortSignal: this.signal,
+        // Unlike a hook, this hears nothing of the run in which OpenClaw saves notes before it compacts a session.
+        onToolStart: (call) => this.asides.addCall(call),
+        allowToolLifecycleWhenProgressHidden: true,
+      },
     });
   }
 }
