@@ -23,7 +23,7 @@ export class Turn {
   /**
    * @param {import("./station.js").Station} station
    * @param {import("./session.js").Session} session
-   * @param {{node: string, turn: string, text: string, command: boolean}} message
+   * @param {{node: string, turn: string, text: string, command: boolean, context?: string}} message
    */
   constructor(station, session, message) {
     this.station = station;
@@ -55,7 +55,7 @@ export class Turn {
   async #dispatch() {
     const { station, session } = this;
     const { cfg, agentId, key: sessionKey } = session;
-    const { node, turn, text, command } = this.message;
+    const { node, turn, text, command, context } = this.message;
     const { account, accountId } = station.context;
     const { mode, tools } = confinement(account, session);
     await session.setMode(mode);
@@ -70,7 +70,11 @@ export class Turn {
       route: { agentId, accountId, routeSessionKey: sessionKey },
       reply: { to: node },
       message: { rawBody: text },
-      supplemental: { groupSystemPrompt: station.hint + (tools ? NO_JOBS : "") },
+      supplemental: {
+        groupSystemPrompt: station.hint + (tools ? NO_JOBS : ""),
+        // In the system prompt, a line that changes every turn would void the model's cache of the whole chat.
+        channelStructuredContext: context ? [{ label: "The radio link now", source: CHANNEL, payload: context }] : [],
+      },
       // OpenClaw obeys an authorized sender's directives even in mid-sentence.
       access: { commands: { authorized: command }, toolPolicy: tools && { allow: tools } },
       extra: { CommandInterpretationSuppressed: !command },
