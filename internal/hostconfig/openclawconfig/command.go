@@ -13,8 +13,8 @@ import (
 	"time"
 )
 
-// commandPatience allows for Node starting on a small computer.
-const commandPatience = 3 * time.Minute
+// commandTimeout allows for Node starting on a small computer.
+const commandTimeout = 3 * time.Minute
 
 func (h Home) resolvedChannel() (channel map[string]any, _ error) {
 	printed, err := h.run(context.Background(), nil, "config", "get", "channels", "--json")
@@ -26,7 +26,7 @@ func (h Home) resolvedChannel() (channel map[string]any, _ error) {
 }
 
 func (h Home) run(ctx context.Context, input []byte, arguments ...string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, commandPatience)
+	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
 	var said bytes.Buffer
 	command := exec.CommandContext(ctx, "openclaw", arguments...)
