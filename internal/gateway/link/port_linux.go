@@ -34,13 +34,7 @@ func claim(fd int, name string) error {
 	if err := unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB); err != nil {
 		return err
 	}
-	// With HUPCL, closing drops DTR and RTS, which resets many boards then or at the next open.
-	settings, err := unix.IoctlGetTermios(fd, unix.TCGETS)
-	if err != nil {
-		return err
-	}
-	settings.Cflag &^= unix.HUPCL
-	if err := unix.IoctlSetTermios(fd, unix.TCSETS, settings); err != nil {
+	if err := clearHangUp(fd, unix.TCGETS, unix.TCSETS); err != nil {
 		return err
 	}
 	// The line's settings outlast the handle that makes them.
