@@ -66,7 +66,7 @@ func (l *Log) Hear(event radio.Event) {
 	defer l.mu.Unlock()
 	switch event := event.(type) {
 	case radio.Heard:
-		l.packets = appendWithin(MostPackets, l.packets, Packet{event, time.Now()})
+		l.packets = appendWithin(MostPackets, l.packets, Packet{event, time.Now().Add(-max(event.Age, 0))})
 	case radio.Message:
 		l.keep(event)
 	}

@@ -39,15 +39,30 @@ func pageOf[Item, Row any](matched []Item, given arguments, row func(Item) Row) 
 
 // moment also gives the age, since a model may not know the time.
 type moment struct {
-	At         time.Time `json:"at"`
-	MinutesAgo int       `json:"minutes_ago"`
+	At         time.Time `json:"at,omitzero"`
+	MinutesAgo *int      `json:"minutes_ago,omitempty"`
+	// Age is "unknown", in place of the other two.
+	Age string `json:"age,omitempty"`
 }
 
 func momentOf(at time.Time) moment {
 	if at.IsZero() {
-		return moment{}
+		return moment{Age: "unknown"}
 	}
-	return moment{at.Truncate(time.Second), int(max(time.Since(at), 0).Minutes())}
+	return moment{At: at.Truncate(time.Second), MinutesAgo: new(int(max(time.Since(at), 0).Minutes()))}
+}
+
+// heardAt gives no time for what waited in the radio for an unknown while.
+func heardAt(at time.Time, delayed bool) moment {
+	if delayed {
+		at = time.Time{}
+	}
+	return momentOf(at)
+}
+
+type position struct {
+	radio.Position
+	moment
 }
 
 // signal leaves out what the radio did not report.
@@ -69,11 +84,11 @@ type nodeRow struct {
 	Node      radio.NodeID `json:"node"`
 	Name      string       `json:"untrusted_name,omitempty"`
 	Allowed   bool         `json:"allowed,omitempty"`
-	LastHeard moment       `json:"last_heard,omitzero"`
+	LastHeard moment       `json:"last_heard"`
 	signal
-	Battery  int             `json:"battery_percent,omitempty"`
-	OnMains  bool            `json:"on_mains,omitempty"`
-	Position *radio.Position `json:"position,omitempty"`
+	Battery  int       `json:"battery_percent,omitempty"`
+	OnMains  bool      `json:"on_mains,omitempty"`
+	Position *position `json:"position,omitempty"`
 }
 
 func (b Box) nodes(_ context.Context, given arguments) (any, error) {
@@ -92,8 +107,11 @@ func (b Box) nodes(_ context.Context, given arguments) (any, error) {
 	})
 	page := pageOf(nodes, given, func(n radio.Node) nodeRow {
 		row := nodeRow{
-			Node: n.ID, Name: shortName(n.Name), LastHeard: momentOf(n.LastHeard), signal: signalOf(n.Signal), Position: n.Position,
+			Node: n.ID, Name: shortName(n.Name), LastHeard: momentOf(n.LastHeard), signal: signalOf(n.Signal),
 			Allowed: slices.ContainsFunc(status.Nodes, func(own adapter.NodeStatus) bool { return own.ID == n.ID && own.Allowed }),
+		}
+		if n.Position != nil {
+			row.Position = &position{*n.Position, momentOf(n.Located)}
 		}
 		if row.OnMains = n.Battery > 100; !row.OnMains {
 			row.Battery = n.Battery
@@ -126,7 +144,7 @@ func (b Box) packets(_ context.Context, given arguments) (any, error) {
 		return !given.recent(p.At) || kind != "" && p.Kind != kind || node.ID != "" && p.From != node.ID && p.To != node.ID
 	})
 	page := pageOf(packets, given, func(p overheard.Packet) packetRow {
-		return packetRow{momentOf(p.At), p.From, cmp.Or(p.To, "everyone"), p.Kind, p.Bytes, signalOf(p.Signal)}
+		return packetRow{heardAt(p.At, p.Age == radio.UnknownAge), p.From, cmp.Or(p.To, "everyone"), p.Kind, p.Bytes, signalOf(p.Signal)}
 	})
 	page.ListeningSince = b.Overheard.Since.Truncate(time.Second)
 	return page, nil
@@ -159,7 +177,7 @@ func (b Box) digest(_ context.Context, given arguments) (any, error) {
 		names[node.ID] = node.Name
 	}
 	page := pageOf(texts, given, func(t overheard.Text) textRow {
-		return textRow{momentOf(t.At), t.Delayed, t.Channel, t.From, shortName(names[t.From]), oneLine(t.Text)}
+		return textRow{heardAt(t.At, t.Delayed), t.Delayed, t.Channel, t.From, shortName(names[t.From]), oneLine(t.Text)}
 	})
 	page.Warning, page.ListeningSince = untrustedWarning, b.Overheard.Since.Truncate(time.Second)
 	return page, nil

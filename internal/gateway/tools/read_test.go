@@ -23,7 +23,7 @@ func TestNodesArePagedAndFiltered(t *testing.T) {
 		for offset := 0; len(seen) == 0 || offset > 0; {
 			page := r.call("radio_nodes", fmt.Sprintf(`{"limit":200,"offset":%d}`, offset))
 			for _, node := range page.Items {
-				if heard, ok := node["last_heard"].(map[string]any); ok {
+				if heard, ok := node["last_heard"].(map[string]any); ok && heard["age"] != "unknown" {
 					if heard["minutes_ago"].(float64) < age {
 						r.Fatalf("%v is out of order", node)
 					}
@@ -54,6 +54,34 @@ func TestNodesArePagedAndFiltered(t *testing.T) {
 		r.Link.Pause(time.Hour)
 		r.wait(time.Second)
 		r.refuses("radio_nodes", "{}", "not connected")
+	})
+}
+
+func TestAPositionHasItsPrecisionAndItsTrueAge(t *testing.T) {
+	withRig(t, sim.Options{}, nil, func(r *rig) {
+		blurred, _ := proto.Marshal(&wire.Position{Latitude: new(int32(0x1bd40000)), Longitude: new(int32(0x04f40000))})
+		shows := func(tool, arguments, want string) {
+			r.Helper()
+			if got := r.call(tool, arguments).raw; !strings.Contains(got, want) {
+				r.Errorf("%s lacks %s", got, want)
+			}
+		}
+		const place = `"position":{"latitude":46.688,"longitude":8.31,"within_metres":3651,`
+
+		// It waits in a radio that has lost its clock.
+		r.Link.Pause(time.Hour)
+		r.mesh.Base.Reboot()
+		r.hear(0, wire.Port_PORT_POSITION, string(blurred))
+		r.wait(time.Hour + time.Minute)
+		shows("radio_nodes", `{"search":"badcafe"}`, `"last_heard":{"age":"unknown"}`)
+		shows("radio_nodes", `{"search":"badcafe"}`, place+`"age":"unknown"}`)
+		shows("radio_packets", `{"kind":"position"}`, `[{"age":"unknown",`)
+
+		r.hear(0, wire.Port_PORT_POSITION, string(blurred))
+		r.wait(30 * time.Minute)
+		r.hear(0, wire.Port_PORT_TEXT, "still here")
+		shows("radio_nodes", `{"search":"badcafe"}`, `"minutes_ago":0}`)
+		shows("radio_nodes", `{"search":"badcafe"}`, `"minutes_ago":30}`)
 	})
 }
 
