@@ -2,197 +2,188 @@ package adapter
 
 import (
 	"errors"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
 	"time"
 )
 
 const (
-	// diskPatience is how long one call may take before the disk counts as failed.
-	diskPatience = 3 * time.Second
+	// diskTimeout is how long one call may take before the disk counts as failed.
+	diskTimeout = 3 * time.Second
 	// diskRetry spaces the tries at what could not be saved.
 	diskRetry = time.Minute
-	// diskBacklog bounds the traffic rows that wait for a stuck disk.
-	diskBacklog = 200
 )
 
 var errSlowDisk = errors.New("the disk does not answer")
 
-// disk runs the store's calls one at a time, in order, away from the state.
+// disk runs the store's calls one at a time, in order, on a goroutine of its own.
+// It holds no lock while it calls a job or a waiter.
 type disk struct {
 	store Store
-	jobs  []*diskJob
-	// working says that a goroutine is taking the jobs, and running is the one in its hands.
+	log   *slog.Logger
+
+	mu sync.Mutex
+	// jobs are waiting, but for the first while working is set.
+	jobs    []*job
 	working bool
-	running *diskJob
-	// stuck says that the running job has taken too long, and nobody waits any more.
+	// stuck says that the first has taken too long, and nobody waits any more.
 	stuck bool
 	// failed holds each document whose last save failed.
-	failed map[string]*diskJob
-	retry  alarm
+	failed map[string]*job
+	retry  *time.Timer
+	closed bool
 }
 
-type diskJob struct {
+type job struct {
 	// name is a document's; a job without one is not tried again.
-	name string
-	// prepare runs inside the state, just before the call that it returns.
-	prepare func() (call func() error)
-	started time.Time
+	name    string
+	run     func() error
 	err     error
-	// waiters run inside the state, unless the gateway has closed; finally runs even then.
 	waiters []func(error)
-	finally []func()
 }
 
-// always runs done once the job has ended or been given up on.
-func (j *diskJob) always(done func()) { j.finally = append(j.finally, done) }
-
-func (d *disk) fault() error {
-	if d.stuck {
-		return errSlowDisk
-	}
-	for _, job := range d.failed {
-		return job.err
-	}
-	return nil
+func newDisk(store Store, log *slog.Logger) *disk {
+	return &disk{store: store, log: log, failed: map[string]*job{}}
 }
 
-// waiting returns the save of that document that has not begun, or nil.
-func (d *disk) waiting(name string) *diskJob {
-	for _, job := range d.jobs {
-		if name != "" && job.name == name {
-			return job
-		}
-	}
-	return nil
-}
-
-// save writes a document as it stands when its turn comes, so saves that pile up cost one write.
-func (g *Gateway) save(name string, snapshot func() any, then func(error)) *diskJob {
-	return g.submit(name, then, func() func() error {
-		document := snapshot()
-		return func() error { return g.disk.store.Save(name, formatVersion, document) }
-	})
-}
-
-func (g *Gateway) recordRow(p *peer, direction string, bytes int) {
-	if at := time.Now(); len(g.disk.jobs) < diskBacklog+2*len(g.peers) {
-		g.submit("", nil, func() func() error {
-			return func() error { return g.disk.store.Record(string(p.id), direction, bytes, at) }
-		})
+// submit runs a job, unless one of that name still waits. then gets its error, or word that the disk is stuck.
+func (d *disk) submit(name string, run func() error, then func(error)) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	j := d.enqueue(name, run)
+	if then != nil && d.stuck {
+		go then(errSlowDisk)
+	} else if then != nil {
+		j.waiters = append(j.waiters, then)
 	}
 }
 
-func (g *Gateway) submit(name string, then func(error), prepare func() func() error) *diskJob {
-	d := &g.disk
-	job := d.waiting(name)
-	if job == nil {
-		job = &diskJob{name: name, prepare: prepare}
-		d.jobs = append(d.jobs, job)
-	}
-	if then != nil {
-		job.waiters = append(job.waiters, then)
-	}
-	if d.stuck {
-		go g.giveUpIfStuck()
+func (d *disk) enqueue(name string, run func() error) *job {
+	j := d.waiting(name)
+	if j == nil {
+		j = &job{name: name, run: run}
+		d.jobs = append(d.jobs, j)
 	}
 	if !d.working {
 		d.working = true
-		go g.work()
+		go d.work()
 	}
-	return job
+	return j
 }
 
-// giveUpIfStuck lets everyone go on without the disk. One that is only slow is waited for.
-func (g *Gateway) giveUpIfStuck() {
-	d := &g.disk
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if d.running == nil || time.Since(d.running.started) < diskPatience {
-		return
-	}
-	g.changeDisk(func() { d.stuck = true })
-	for _, job := range append([]*diskJob{d.running}, d.jobs...) {
-		g.release(job, errSlowDisk)
-	}
-	if !g.closed {
-		g.schedule()
-	}
-}
-
-// flush returns a channel that is closed once the jobs so far have ended or been given up on.
-func (g *Gateway) flush() <-chan struct{} {
-	flushed := make(chan struct{})
-	g.submit("", nil, func() func() error { return func() error { return nil } }).always(func() { close(flushed) })
-	return flushed
-}
-
-// work outlives Close if the disk is stuck.
-func (g *Gateway) work() {
-	d := &g.disk
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for len(d.jobs) > 0 {
-		job := d.jobs[0]
-		d.jobs, d.running, job.started = d.jobs[1:], job, time.Now()
-		call := job.prepare()
-		g.mu.Unlock()
-		patience := time.AfterFunc(diskPatience, g.giveUpIfStuck)
-		err := call()
-		patience.Stop()
-		g.mu.Lock()
-
-		g.changeDisk(func() {
-			d.running, d.stuck, job.err = nil, false, err
-			if delete(d.failed, job.name); err != nil && job.name != "" {
-				d.failed[job.name] = job
-			}
-		})
-		g.release(job, err)
-		if !g.closed {
-			g.retryFailed(err == nil && job.name != "")
-			g.schedule()
+func (d *disk) waiting(name string) *job {
+	for i, j := range slices.Backward(d.jobs) {
+		if name != "" && j.name == name && i > 0 {
+			return j
 		}
 	}
-	d.working = false
+	return nil
+}
+
+// backlog is how many jobs there are, and whether that document is among them.
+func (d *disk) backlog(name string) (jobs int, waits bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return len(d.jobs), d.waiting(name) != nil
+}
+
+func (d *disk) fault() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.faultLocked()
+}
+
+func (d *disk) faultLocked() error {
+	for j := range maps.Values(d.failed) {
+		return j.err
+	}
+	if d.stuck {
+		return errSlowDisk
+	}
+	return nil
+}
+
+// work outlives close if the disk is stuck.
+func (d *disk) work() {
+	for more := true; more; {
+		d.mu.Lock()
+		j := d.jobs[0]
+		d.mu.Unlock()
+		timeout := time.AfterFunc(diskTimeout, func() { d.giveUp(j) })
+		err := j.run()
+		timeout.Stop()
+		d.change(err, func() []*job {
+			d.jobs, d.stuck, j.err = d.jobs[1:], false, err
+			if delete(d.failed, j.name); err != nil && j.name != "" {
+				d.failed[j.name] = j
+			}
+			d.retryFailed(err == nil && j.name != "")
+			return []*job{j}
+		})
+		d.mu.Lock()
+		more, d.working = len(d.jobs) > 0, len(d.jobs) > 0
+		d.mu.Unlock()
+	}
+}
+
+// giveUp lets everyone go on without the disk, if that job still has it.
+func (d *disk) giveUp(j *job) {
+	d.change(errSlowDisk, func() []*job {
+		if len(d.jobs) == 0 || d.jobs[0] != j {
+			return nil
+		}
+		d.stuck = true
+		return d.jobs
+	})
+}
+
+// change logs when it makes or mends a fault, and gives err to the waiters of the jobs that it returns.
+func (d *disk) change(err error, change func() []*job) {
+	d.mu.Lock()
+	before := d.faultLocked()
+	var waiters []func(error)
+	for _, j := range change() {
+		waiters, j.waiters = append(waiters, j.waiters...), nil
+	}
+	if after := d.faultLocked(); before == nil && after != nil {
+		d.log.Error("cannot write the data folder: pinned nodes are answered, but nobody is pinned and no approval is asked", "error", after)
+	} else if before != nil && after == nil {
+		d.log.Info("the data folder can be written again")
+	}
+	d.mu.Unlock()
+	for _, waiter := range waiters {
+		waiter(err)
+	}
 }
 
 // retryFailed tries again what could not be saved: now if the disk seems well, else in a while.
-func (g *Gateway) retryFailed(now bool) {
-	d := &g.disk
-	again := func() {
-		for name, job := range d.failed {
-			g.submit(name, nil, job.prepare)
-		}
-	}
+func (d *disk) retryFailed(now bool) {
 	switch {
-	case len(d.failed) == 0:
-		d.retry.stop()
+	case d.closed || len(d.failed) == 0:
 	case now:
-		again()
-	case d.retry.timer == nil:
-		g.set(&d.retry, diskRetry, again)
-	}
-}
-
-func (g *Gateway) release(job *diskJob, err error) {
-	waiters, finally := job.waiters, job.finally
-	job.waiters, job.finally = nil, nil
-	for _, waiter := range waiters {
-		if !g.closed {
-			waiter(err)
+		for name, j := range d.failed {
+			d.enqueue(name, j.run)
 		}
-	}
-	for _, done := range finally {
-		done()
+	case d.retry == nil:
+		d.retry = time.AfterFunc(diskRetry, func() {
+			d.mu.Lock()
+			defer d.mu.Unlock()
+			d.retry = nil
+			d.retryFailed(true)
+		})
 	}
 }
 
-// changeDisk logs when a change makes or mends a fault.
-func (g *Gateway) changeDisk(change func()) {
-	before := g.disk.fault()
-	change()
-	if after := g.disk.fault(); before == nil && after != nil {
-		g.log.Error("cannot write the data folder: pinned nodes are answered, but nobody is pinned and no approval is asked", "error", after)
-	} else if before != nil && after == nil {
-		g.log.Info("the data folder can be written again")
+// close returns once the jobs so far have ended or been given up on.
+func (d *disk) close() {
+	d.mu.Lock()
+	if d.closed = true; d.retry != nil {
+		d.retry.Stop()
 	}
+	d.mu.Unlock()
+	flushed := make(chan struct{})
+	d.submit("", func() error { return nil }, func(error) { close(flushed) })
+	<-flushed
 }

@@ -1,73 +1,120 @@
 package adapter
 
 import (
+	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"radio-dm-gateway/adapter/conversation"
+	"radio-dm-gateway/adapter/delivery"
+	"radio-dm-gateway/adapter/event"
+	"radio-dm-gateway/adapter/roster"
+	"radio-dm-gateway/internal/text/parts"
 	"radio-dm-gateway/radio"
 )
 
-// formatVersion is that of every document below. What a release has stored
-// must open in each later one: add fields, or migrate.
-const formatVersion = 1
+// What a release has stored must open in each later one: add fields, or migrate.
+const formatVersion, outboxVersion = 1, 2
 
-const (
-	pinsName = "pins"
-	hourName = "hour"
-)
+const pinsName, hourName, outboxFolder = "pins", "hour", "outbox"
 
-func seenName(id radio.NodeID) string   { return "seen/" + strings.TrimPrefix(string(id), "!") }
-func outboxName(id radio.NodeID) string { return "outbox/" + strings.TrimPrefix(string(id), "!") }
-
-type pinsDocument struct {
-	Nodes []pin `json:"nodes"`
-}
-
-// pin is what the owner, or a first message, has settled about a node.
-type pin struct {
-	Node radio.NodeID `json:"node"`
-	Key  radio.Key    `json:"key,omitzero"`
-	// FirstKnown is the key that the first message must have to become Key.
-	FirstKnown radio.Key `json:"first_known,omitzero"`
-	// Added allows a node that the settings do not list; Revoked refuses one even if they do.
-	Added   bool `json:"added,omitempty"`
-	Revoked bool `json:"revoked,omitempty"`
+func seenName(id radio.NodeID) string { return "seen/" + strings.TrimPrefix(string(id), "!") }
+func outboxName(id radio.NodeID) string {
+	return outboxFolder + "/" + strings.TrimPrefix(string(id), "!")
 }
 
 type hourDocument struct {
-	Spent []spending `json:"spent"`
+	delivery.Hour
+	// Attached says that a serial radio had us for its client, and was not told of our going.
+	Attached bool `json:"attached,omitempty"`
 }
 
 type seenDocument struct {
-	Packets seenSet `json:"packets"`
-	Echoes  seenSet `json:"echoes,omitempty"`
-	// Owed says that a message has not had its answer.
-	Owed           bool      `json:"owed,omitempty"`
-	QuestionOpen   bool      `json:"question_open,omitempty"`
-	QuestionClosed time.Time `json:"question_closed,omitzero"`
-	Codes          []string  `json:"codes,omitempty"`
+	roster.Packets
+	conversation.Memory
 }
 
 type outboxDocument struct {
-	Texts []keptText `json:"texts"`
+	// Key is the one that the texts were written for.
+	Key   radio.Key    `json:"key,omitzero"`
+	Texts []storedText `json:"texts"`
 }
 
-type keptText struct {
-	// Kind is "reply", "notice" or "news".
-	Kind  string     `json:"kind"`
-	Made  time.Time  `json:"made"`
-	Turn  string     `json:"turn,omitempty"`
-	Parts []keptPart `json:"parts"`
-	Rest  string     `json:"rest,omitempty"`
+type storedText struct {
+	delivery.Text
+	// Parts and Rest are format 1's, which held each part as it went on the air.
+	Parts []struct {
+		Text      string `json:"text"`
+		Delivered bool   `json:"delivered"`
+	} `json:"parts,omitempty"`
+	Rest string `json:"rest,omitempty"`
 }
 
-type keptPart struct {
-	Text      string `json:"text"`
-	Delivered bool   `json:"delivered,omitempty"`
+func newOutboxDocument(kept delivery.Kept) outboxDocument {
+	document := outboxDocument{Key: kept.Key, Texts: []storedText{}}
+	for _, text := range kept.Texts {
+		text.Made = toWall(text.Made)
+		document.Texts = append(document.Texts, storedText{Text: text})
+	}
+	return document
 }
 
-// keptKinds is indexed by class.
-var keptKinds = []string{classNews: "news", classReply: "reply", classNotice: "notice"}
+func (d outboxDocument) texts() (texts []delivery.Text, err error) {
+	for _, stored := range d.Texts {
+		stored.Made = fromWall(stored.Made)
+		if stored.Page.Text == "" {
+			texts = append(texts, stored.migrate()...)
+		} else {
+			texts = append(texts, stored.Text)
+		}
+	}
+	if slices.ContainsFunc(texts, func(text delivery.Text) bool {
+		return !text.Page.Sound() || !slices.Contains([]event.Class{event.News, event.Reply, event.Notice}, text.Class)
+	}) {
+		return nil, errors.New("a text in it is damaged")
+	}
+	return texts, nil
+}
+
+// migrate joins format 1's parts into one text again. Those that /resend picked out keep their labels, each as a text of its own.
+func (stored storedText) migrate() (texts []delivery.Text) {
+	whole := stored.Text
+	whole.Reported, whole.Exchange = whole.Class != event.News, event.Exchange(whole.Made.UnixMilli())
+	labelled := true
+	for i, part := range stored.Parts {
+		alone := whole
+		alone.Page, alone.Done, alone.Exchange = parts.Whole(part.Text), []bool{part.Delivered}, whole.Exchange+event.Exchange(i)
+		texts = append(texts, alone)
+
+		body, hasLabel := strings.CutPrefix(part.Text, fmt.Sprintf("%d/%d ", i+1, len(stored.Parts)))
+		if labelled = labelled && (hasLabel || len(stored.Parts) == 1); len(stored.Parts) == 1 {
+			body = part.Text
+		}
+		if stored.Rest != "" && i == len(stored.Parts)-1 {
+			body = strings.TrimSuffix(body, " /more [cut]")
+		}
+		page := &whole.Page
+		page.Spans = append(page.Spans, parts.Span{From: len(page.Text), To: len(page.Text) + len(body)})
+		page.Text, whole.Done = page.Text+body+" ", append(whole.Done, part.Delivered)
+	}
+	if !labelled || len(texts) == 0 {
+		return texts
+	}
+	whole.Page.RestAt, whole.Page.Text = len(whole.Page.Text), whole.Page.Text+stored.Rest
+	return []delivery.Text{whole}
+}
+
+func redate(hour delivery.Hour, convert func(time.Time) time.Time) delivery.Hour {
+	for i := range hour.Spent {
+		hour.Spent[i].At = convert(hour.Spent[i].At)
+	}
+	for i := range hour.Urgent {
+		hour.Urgent[i].At = convert(hour.Urgent[i].At)
+	}
+	return hour
+}
 
 // toWall dates a moment by the wall clock as it stands now, in case that has been set since.
 func toWall(t time.Time) time.Time {
@@ -77,15 +124,16 @@ func toWall(t time.Time) time.Time {
 	return t
 }
 
-// fromWall takes a stored time that lies ahead, or over a year back, for just
-// now: the clock has jumped, and that is the side on which no limit is passed
-// and nothing is lost.
+// fromWall takes a stored time that lies ahead, or so far back that the clock
+// cannot have been set, for just now: that is the side on which no limit is
+// passed and nothing is lost.
 func fromWall(t time.Time) time.Time {
+	const unset = 20 * 365 * 24 * time.Hour
 	now := time.Now()
 	if t.IsZero() {
 		return t
 	}
-	if age := now.Sub(t); age > 0 && age < 365*24*time.Hour {
+	if age := now.Sub(t); age > 0 && age < unset {
 		return now.Add(-age)
 	}
 	return now

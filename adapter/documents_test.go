@@ -13,6 +13,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"radio-dm-gateway/adapter/delivery"
+	"radio-dm-gateway/adapter/roster"
 	"radio-dm-gateway/meshtastic"
 	"radio-dm-gateway/plugindata"
 	"radio-dm-gateway/radio"
@@ -25,7 +27,7 @@ var documentNames = []string{pinsName, hourName, seenName(ada), outboxName(ada)}
 func open(store Store) (*Gateway, error) {
 	return New(Config{
 		Driver: meshtastic.Driver, Allowed: []radio.Contact{{ID: ada}}, Notify: []radio.NodeID{ada},
-		Confirmed: true, AirtimePercent: 3, ChunkBytes: 200, MaxChunks: 4,
+		Limits: delivery.Limits{AirtimePercent: 3}, ChunkBytes: 200, MaxChunks: 4,
 	}, Traits{}, deafHost{}, store, slog.New(slog.DiscardHandler))
 }
 
@@ -50,6 +52,8 @@ func (m memory) Save(name string, _ int, document any) (err error) {
 	return err
 }
 
+func (memory) List(string) ([]string, error) { return []string{string(ada[1:])}, nil }
+
 func (memory) Record(string, string, int, time.Time) error { return nil }
 
 func samples(t testing.TB) memory {
@@ -67,10 +71,10 @@ func samples(t testing.TB) memory {
 
 func saveAll(g *Gateway) {
 	g.do(func() {
-		g.savePins(nil)
-		g.saveHour(nil)
-		g.saveSeen(g.peers[ada], nil)
-		g.saveOutbox(g.peers[ada])
+		g.files.savePins(nil)
+		g.files.saveHour(nil)
+		g.files.saveSeen(g.talks[ada], 0)
+		g.files.saveOutbox(ada, nil)
 	})
 	g.Close()
 }
@@ -92,22 +96,24 @@ func TestAFolderOfTheFirstFormatOpensWithAllThatItHeld(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer g.Close()
-		p, budget := g.peers[ada], g.Status().Budget
+		packets, memory, status, kept := g.roster.Packets(ada), g.talks[ada].Memory(), g.Status(), g.outbox.Kept(ada).Texts
+		reply := kept[len(kept)-1]
 		for what, pair := range map[string][2]any{
-			"pin":       {p.key().String(), "AQIDBAUGBwgJCgsMDQ4PEBESExQVFhcYGRobHB0eHyA="},
-			"added":     {g.peers["!00000001"].allowed(), true},
-			"forgotten": {g.peers["!00000002"].pin.Revoked, true},
-			"nodes":     {len(g.peers), 3},
-			"packets":   {budget.PacketsUsed, 1},
-			"air":       {budget.AirUsed, 2.5},
-			"seen":      {p.seen, seenSet{7, 1<<32 - 1}},
-			"echoes":    {p.echoes, seenSet{9}},
-			"owed":      {p.interrupted, true},
-			"codes":     {p.questions.codes, []string{"47"}},
-			"question":  {time.Since(p.questions.leftover), time.Duration(0)},
-			"unsent":    {g.unsentParts(p), 3},
-			"last":      {p.last, []string{"1/2 The pump is on.", "2/2 The tank /more [cut]"}},
-			"rest":      {p.rest, "is full."},
+			"pin":       {g.roster.Node(ada).Key.String(), "AQIDBAUGBwgJCgsMDQ4PEBESExQVFhcYGRobHB0eHyA="},
+			"added":     {g.roster.Allows("!00000001"), true},
+			"forgotten": {g.roster.Node("!00000002").Forgotten, true},
+			"nodes":     {len(status.Nodes), 3},
+			"packets":   {status.Budget.PacketsUsed, 1},
+			"air":       {status.Budget.AirUsed, 2.5},
+			"seen":      {packets.Seen, roster.Seen{7, 1<<32 - 1}},
+			"echoes":    {packets.Echoes, roster.Seen{9}},
+			"owed":      {memory.Owed, true},
+			"codes":     {memory.Codes, []string{"47"}},
+			"question":  {time.Since(memory.Leftover), time.Duration(0)},
+			"unsent":    {status.Nodes[2].Unsent, 3},
+			"parts":     {[]string{reply.Page.Part(0, ""), reply.Page.Part(1, "")}, []string{"1/2 The pump is on.", "2/2 The tank /more [cut]"}},
+			"progress":  {reply.Done, []bool{true, false}},
+			"rest":      {reply.Page.Rest(), "is full."},
 		} {
 			if !reflect.DeepEqual(pair[0], pair[1]) {
 				t.Errorf("%s: got %v, want %v", what, pair[0], pair[1])

@@ -3,7 +3,12 @@ package adapter
 import (
 	"fmt"
 	"slices"
+	"time"
 
+	"radio-dm-gateway/adapter/delivery"
+	"radio-dm-gateway/adapter/event"
+	"radio-dm-gateway/adapter/roster"
+	"radio-dm-gateway/adapter/words"
 	"radio-dm-gateway/radio"
 )
 
@@ -11,24 +16,72 @@ import (
 func (g *Gateway) Faults() []radio.Finding {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	g.now = time.Now()
 	return g.faults()
 }
 
-func (g *Gateway) faults() []radio.Finding {
-	faults := []radio.Finding{}
-	if err := g.disk.fault(); err != nil {
+func (s *shell) faults() []radio.Finding {
+	faults, usage := []radio.Finding{}, s.outbox.Usage(s.now)
+	add := func(found bool, severity radio.Severity, code, problem, fix string) {
+		if found {
+			faults = append(faults, radio.Finding{Code: code, Severity: severity, Problem: problem, Fix: fix})
+		}
+	}
+	if err := s.files.disk.fault(); err != nil {
 		faults = append(faults, DiskFault(err))
 	}
-	if g.price(smallestPart, 0).Air.Seconds() > g.allowance().ceiling(classReply)[seconds] {
-		faults = append(faults, radio.Finding{
-			Code: "airtime", Severity: radio.Fault,
-			Problem: "One short packet takes more airtime than the hour allows.",
-			Fix:     "Raise airtime_percent, or set the radios to a faster preset.",
-		})
+	add(usage.NeverFits, radio.Fault, "airtime",
+		"One short packet takes more airtime than the hour allows.", "Raise airtime_percent, or set the radios to a faster preset.")
+	add(!usage.DutyUntil.IsZero(), radio.Fault, "duty-cycle",
+		"The radio has used up its region's duty cycle, and sends nothing until "+usage.DutyUntil.Format("15:04")+".",
+		"Answers are kept until then. If this repeats, have the radio relay less: set its role to CLIENT_MUTE, or use a faster preset.")
+	add(s.roster.BaseKeyChanged(), radio.Fault, "base-key-changed",
+		"The base radio has a new key, so the radios that knew it can neither read it nor be read.",
+		"Delete the base from each one's node list, then run: "+s.program+" advert")
+	notAllowed := func(code, setting string, ids []radio.NodeID) {
+		if first := slices.IndexFunc(ids, func(id radio.NodeID) bool { return !s.roster.Allows(id) }); first >= 0 {
+			add(true, radio.Warning, code, fmt.Sprintf("%s lists %s, which is not allowed.", setting, ids[first]), "Correct the id, or allow that node.")
+		}
 	}
-	faults = append(faults, g.notAllowed("approver-not-allowed", "approvers", g.config.Approvers)...)
-	faults = append(faults, g.notAllowed("notify-not-allowed", "notify_nodes", g.config.Notify)...)
-	return append(faults, g.info.Findings...)
+	notAllowed("approver-not-allowed", "approvers", s.config.Approvers)
+	notAllowed("notify-not-allowed", "notify_nodes", s.config.Notify)
+	if s.air.conn != nil {
+		return append(faults, s.air.conn.Info().Findings...)
+	}
+	return append(faults, s.air.info.Findings...)
+}
+
+// faultCodes are those that keep messages from getting through.
+func (s *shell) faultCodes() (codes []string) {
+	for _, fault := range s.faults() {
+		if fault.Severity != radio.Warning {
+			codes = append(codes, fault.Code)
+		}
+	}
+	return codes
+}
+
+// nodeFaults is what keeps one allowed node from its answers.
+func (s *shell) nodeFaults(node roster.Node, progress delivery.Progress) (faults []radio.Finding) {
+	add := func(found bool, code, problem, fix string) {
+		if found && node.Allowed {
+			faults = append(faults, radio.Finding{Code: code, Severity: radio.Warning, Problem: fmt.Sprintf(problem, node.ID), Fix: fix})
+		}
+	}
+	if node.Unreadable != "" {
+		add(true, "message-unreadable", "The last message from %s could not be read as its own.",
+			words.Remedy(node.Unreadable, s.program, radio.Contact{ID: node.ID, Key: node.OfferedKey}))
+	}
+	add(progress.AckUnreadable, "ack-unreadable",
+		"%s acknowledges under a primary channel that the base radio lacks, so a lost part may go unnoticed.",
+		"Add that node's primary channel to the base radio, or give both radios the same one.")
+	add(progress.Held == event.PeerWrongKey, "peer-has-wrong-key", "%s holds another key for the base radio, and cannot read its answers.",
+		"Delete the base from that node's list, then run: "+s.program+" advert")
+	if progress.Held == event.HourUsed {
+		add(true, "hour-used", "The hour's allowance is used up, so an answer for %s waits until "+progress.Until.Format("15:04")+".",
+			"For more answers an hour, raise max_per_hour or airtime_percent, or set delivery to confirmed. The person can also say /urgent.")
+	}
+	return faults
 }
 
 // DiskFault is the finding for a data folder that cannot be written.
@@ -38,17 +91,4 @@ func DiskFault(err error) radio.Finding {
 		Problem: fmt.Sprintf("The data folder cannot be written (%v), so nobody is pinned and no approval is asked.", err),
 		Fix:     "Free some space, or make the folder writable. The gateway recovers by itself.",
 	}
-}
-
-// notAllowed names the first node of a setting's list that is neither listed, paired nor trusted.
-func (g *Gateway) notAllowed(code, setting string, ids []radio.NodeID) []radio.Finding {
-	first := slices.IndexFunc(ids, func(id radio.NodeID) bool { return g.allowedPeer(id) == nil })
-	if first < 0 {
-		return nil
-	}
-	return []radio.Finding{{
-		Code: code, Severity: radio.Warning,
-		Problem: fmt.Sprintf("%s lists %s, which is not allowed.", setting, ids[first]),
-		Fix:     "Correct the id, or allow that node.",
-	}}
 }

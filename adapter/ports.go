@@ -1,5 +1,3 @@
-// Package adapter holds the gateway's rules: who is heard, what a turn and a
-// question are, and what goes on the air when. It opens no socket and no file.
 package adapter
 
 import (
@@ -17,13 +15,22 @@ import (
 type Host interface {
 	// ReadCommand returns the command that the host would run for this plain text, or "".
 	ReadCommand(ctx context.Context, text string) (string, error)
-	HandleMessage(ctx context.Context, node radio.NodeID, turn, text string, isCommand bool) (busy bool, err error)
+	HandleMessage(ctx context.Context, message Message) (busy bool, err error)
 	ReadHeldApproval(ctx context.Context, node radio.NodeID, question string) (command string, held bool, err error)
 	Answer(ctx context.Context, node radio.NodeID, question, command string, approve bool) (resolved bool, err error)
 	Stop(ctx context.Context, node radio.NodeID, turn string) error
 	// Delivery and Link are notifications: they must not block or call back.
 	Delivery(report Report)
 	Link(up bool, reason string)
+}
+
+// Message starts a turn.
+type Message struct {
+	Node       radio.NodeID
+	Turn, Text string
+	IsCommand  bool
+	// Context is one line for the model: the room that its reply has.
+	Context string
 }
 
 // Traits are what a host says of itself. The zero value suits one that says nothing.
@@ -58,6 +65,8 @@ type Store interface {
 	// extension. It leaves into untouched if there is none, and fails if it is
 	// damaged or of a later version.
 	Load(name string, version int, into any) error
+	// List names the documents in a folder, without its path.
+	List(folder string) ([]string, error)
 	// Save replaces the document, whole and durably.
 	Save(name string, version int, document any) error
 	// Record adds a row to the traffic record. Direction is "in" or "out".

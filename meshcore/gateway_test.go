@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/adapter/delivery"
 	"radio-dm-gateway/internal/gateway/link"
 	"radio-dm-gateway/internal/sim"
 	firmware "radio-dm-gateway/internal/sim/meshcore"
@@ -50,7 +51,7 @@ func (s *station) start() {
 		s.Fatal(err)
 	}
 	s.gateway, err = adapter.New(adapter.Config{
-		Driver: meshcore.Driver, Allowed: []radio.Contact{s.person.Contact}, Confirmed: true, AirtimePercent: 10, ChunkBytes: 200, MaxChunks: 4,
+		Driver: meshcore.Driver, Allowed: []radio.Contact{s.person.Contact}, Limits: delivery.Limits{AirtimePercent: 10}, ChunkBytes: 200, MaxChunks: 4,
 	}, adapter.Traits{}, s, folder, log)
 	if err != nil {
 		s.Fatal(err)
@@ -84,7 +85,8 @@ func (s *station) expectRan(want ...string) {
 	}
 }
 
-func (s *station) HandleMessage(_ context.Context, node radio.NodeID, turn, text string, _ bool) (bool, error) {
+func (s *station) HandleMessage(_ context.Context, m adapter.Message) (bool, error) {
+	node, turn, text := m.Node, m.Turn, m.Text
 	if text == "reboot" {
 		s.gateway.AskApproval(adapter.Approval{Node: node, Turn: turn, Question: turn, Command: text, Reason: "asked"})
 		return false, nil

@@ -81,9 +81,13 @@ func (s *session) report(id uint32, receipt radio.Receipt) []radio.Event {
 	if n := s.nodes[sent.to]; n != nil && receipt.Outcome == radio.KeyMissing {
 		n.listed = false
 	}
-	receipt.Ticket = sent.ticket
+	if receipt.Ticket = sent.ticket; receipt.Outcome == radio.Queued {
+		receipt.Code = codeOf(sent.to, id)
+	}
 	return []radio.Event{receipt}
 }
+
+func codeOf(to, id uint32) uint64 { return uint64(to)<<32 | uint64(id) }
 
 func (s *session) statusReceipt(status *wire.QueueStatus) []radio.Event {
 	switch reason := status.GetResult(); reason {
@@ -109,7 +113,12 @@ func (s *session) routingReceipt(packet *wire.Packet) []radio.Event {
 	id := packet.GetDecoded().GetRequestId()
 	sent := s.tries.byID[id]
 	var routing wire.Routing
-	if sent == nil || packet.GetTo() != s.profile.number || proto.Unmarshal(packet.GetDecoded().GetPayload(), &routing) != nil {
+	switch {
+	case packet.GetTo() != s.profile.number || proto.Unmarshal(packet.GetDecoded().GetPayload(), &routing) != nil:
+		return nil
+	case sent == nil && routing.GetReason() == wire.Reason_REASON_NONE && !s.isLocal(packet) && (packet.GetWantAck() || !s.modem.acksAck):
+		return []radio.Event{radio.Receipt{Code: codeOf(packet.GetFrom(), id), Outcome: radio.Delivered, Hops: hopsShownBy(packet)}}
+	case sent == nil:
 		return nil
 	}
 	var outcome radio.Outcome

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // largestFile is several times what the gateway's own limits let any file reach.
@@ -65,6 +66,15 @@ func (f *Folder) Load(name string, version int, into any) error {
 		return fmt.Errorf("%s is damaged: %w", path, err)
 	}
 	return nil
+}
+
+// List names the documents in a folder of the folder's, without its path.
+func (f *Folder) List(folder string) ([]string, error) {
+	names, err := fs.Glob(os.DirFS(f.path(folder)), "*.json")
+	for i, name := range names {
+		names[i] = strings.TrimSuffix(name, ".json")
+	}
+	return names, err
 }
 
 // Save replaces the document, whole and durably.

@@ -105,6 +105,8 @@ type Receipt struct {
 	Wait time.Duration
 	// Hops, for Delivered, is one more than the relays that the packet or its acknowledgement crossed, whichever is known to be more; zero if unknown.
 	Hops int
+	// Code, for Queued, is the radio's own name for the packet. The acknowledgement of one that an earlier Conn wrote has it in place of a Ticket.
+	Code uint64
 	// Echo, for Queued on a Replayable radio, is the Message.ID that this text
 	// would have if it were played back to us under its recipient's name.
 	Echo uint64

@@ -166,6 +166,8 @@ type Message struct {
 	// Command is true only for a command that the gateway allowed. Otherwise
 	// the host must take Text as chat.
 	Command bool `json:"command"`
+	// Context is one line from the gateway, to put before the model for this turn: the room that its reply has.
+	Context string `json:"context,omitempty"`
 }
 
 // Taken is the result of handle_message.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/adapter/delivery"
 	"radio-dm-gateway/internal/gateway/control"
 	"radio-dm-gateway/internal/owner"
 	"radio-dm-gateway/rpc"
@@ -84,15 +85,12 @@ func printNodes(console owner.Console, now control.Inspection) error {
 	})
 }
 
-func describeBudget(budget adapter.BudgetStatus) string {
-	packets, air := fmt.Sprint(budget.PacketsUsed), fmt.Sprintf("%.1f", budget.AirUsed)
+func describeBudget(budget delivery.Usage) string {
+	packets := fmt.Sprint(budget.PacketsUsed)
 	if budget.PacketLimit > 0 {
 		packets += fmt.Sprintf(" of %d", budget.PacketLimit)
 	}
-	if budget.AirLimit > 0 {
-		air += fmt.Sprintf(" of %.1f", budget.AirLimit)
-	}
-	return fmt.Sprintf("%s packets and %s s on air", packets, air)
+	return fmt.Sprintf("%s packets and %.1f of %.1f s on air. An hour holds about %d short answers", packets, budget.AirUsed, budget.AirLimit, budget.Answers)
 }
 
 func describeDrops(counts map[string]int) string {

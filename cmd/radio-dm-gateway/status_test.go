@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/adapter/roster"
 	"radio-dm-gateway/internal/gateway/control"
 	"radio-dm-gateway/internal/owner"
 	"radio-dm-gateway/radio"
@@ -21,7 +22,7 @@ func steers(text string) bool {
 func TestStatusKeepsWhatTheAirWroteAsText(t *testing.T) {
 	now := control.Inspection{Known: map[radio.NodeID]radio.Node{"!aabbccdd": {Name: hostileName}}}
 	now.Radio = radio.Info{Name: hostileName, Firmware: hostileName}
-	now.Nodes = []adapter.NodeStatus{{Contact: radio.Contact{ID: "!aabbccdd"}, Allowed: true, Sent: 4, Delivered: 3}}
+	now.Nodes = []adapter.NodeStatus{{Node: roster.Node{Contact: radio.Contact{ID: "!aabbccdd"}, Allowed: true}, Sent: 4, Delivered: 3}}
 	var screen strings.Builder
 	err := printStatus(owner.Console{Out: &screen}, now)
 	if got := screen.String(); err != nil || steers(got) || !strings.Contains(got, "3/4 (75%)  Jörg") || strings.Contains(got, "\n\ufffd") {

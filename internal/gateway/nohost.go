@@ -17,9 +17,9 @@ type NoHost struct{ rules *adapter.Gateway }
 func (NoHost) ReadCommand(context.Context, string) (string, error) { return "", nil }
 
 // HandleMessage tells the sender so.
-func (h *NoHost) HandleMessage(_ context.Context, node radio.NodeID, turn, _ string, _ bool) (busy bool, _ error) {
-	<-h.rules.Send(node, turn, lineNoAgent)
-	h.rules.EndTurn(node, turn, false)
+func (h *NoHost) HandleMessage(_ context.Context, message adapter.Message) (busy bool, _ error) {
+	<-h.rules.Send(message.Node, message.Turn, lineNoAgent)
+	h.rules.EndTurn(message.Node, message.Turn, false)
 	return false, nil
 }
 

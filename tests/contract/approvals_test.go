@@ -19,14 +19,14 @@ const (
 
 func TestAnApprovedCommandRunsOnce(t *testing.T) {
 	everywhere(t, func(w *world) {
-		w.ada.starts("tidy up").asks("rm *_old_* `x`")
-		approve := w.ada.isAskedToRun("rm *_old_* `x`")
+		w.ada.starts("tidy up").asks("rm *_old_* $(x)")
+		approve := w.ada.isAskedToRun("`rm *_old_* $(x)`")
 		w.equal("the state", w.ada.status().State, "waiting for approval")
 		w.ada.says(approve)
-		w.host.has("ran rm *_old_* `x`")
+		w.host.has("ran rm *_old_* $(x)")
 		w.ada.isRefused(nothingToApprove, approve, "/deny", "/cancel")
 		w.host.hasDoneNothing()
-	})
+	}, patient)
 }
 
 func TestPlainWordsAnswerAnOpenQuestion(t *testing.T) {
@@ -129,6 +129,7 @@ func TestACommandThatCannotBeShownExactlyIsNotAsked(t *testing.T) {
 		altered.Altered = true
 		w.refusesToAsk(altered, "hidden")
 		w.refusesToAsk(turn.holds(" "), "no command")
+		w.refusesToAsk(turn.holds("rm `x`"), "Markdown")
 
 		for _, hidden := range []string{"```", "\ufffd", "\xff", "\n", "\t", "\u202e", "\u2028", "\u2029", "\ue000", "\u0378"} {
 			w.refusesToAsk(turn.holds("rm "+hidden+"x"), "one-line")
@@ -282,11 +283,13 @@ func TestAQuestionClosesWhenWithdrawnExpiredOrItsTurnEnds(t *testing.T) {
 		w.host.has("denied rm y")
 
 		turn.asks("rm z")
+		approve := w.ada.isAskedToRun("rm z")
 		turn.ends()
-		w.ada.isRefused(nothingToApprove, w.ada.isAskedToRun("rm z"))
+		w.ada.reads("The agent finished with no reply.")
+		w.ada.isRefused(nothingToApprove, approve)
 		w.refusesToAsk(turn.holds("rm z"), "not running")
 		w.host.hasDoneNothing()
-	})
+	}, patient, confirmed)
 }
 
 func TestAQuestionWithdrawnWhileItWaitsIsNeverWritten(t *testing.T) {
@@ -370,6 +373,7 @@ func TestAQuestionCarriesACodeForTenMinutesAfterTheLastRestartOrNot(t *testing.T
 	onMeshtastic(t, func(w *world) {
 		hasCode := func(want bool) {
 			w.Helper()
+			w.ada.unreadAfter(quiet)
 			w.ada.starts("tidy up").asks("rm x")
 			w.equal("a two-digit code", regexp.MustCompile(`^/approve \d\d$`).MatchString(w.ada.isAskedToRun("rm x")), want)
 		}
@@ -377,7 +381,7 @@ func TestAQuestionCarriesACodeForTenMinutesAfterTheLastRestartOrNot(t *testing.T
 		w.killAndRestart()
 		hasCode(true)
 		w.ada.says("/deny")
-		w.wait(9*time.Minute + 50*time.Second)
+		w.wait(9*time.Minute + 50*time.Second - quiet)
 		w.killAndRestart()
 		hasCode(true)
 		w.ada.says("/deny")
@@ -391,15 +395,17 @@ func TestACodeIsNotUsedAgainSoon(t *testing.T) {
 	onMeshtastic(t, func(w *world) {
 		var codes []string
 		for range 60 {
-			w.ada.starts("tidy up").asks("rm x")
+			turn := w.ada.starts("tidy up")
+			turn.asks("rm x")
 			code := w.ada.isAskedToRun("rm x")
 			w.equal("used among the last 16", slices.Contains(codes[max(0, len(codes)-16):], code), false)
 			codes = append(codes, code)
 			w.ada.says("/deny")
-			w.wait(2 * time.Minute)
+			turn.answers("Left alone.")
+			w.ada.unreadAfter(2 * time.Minute)
 			w.restart()
 		}
-	}, perHour(30))
+	}, confirmed)
 }
 
 func TestEveryMeshCoreQuestionCarriesALongCode(t *testing.T) {
@@ -422,7 +428,7 @@ func TestThePersonLearnsOfAnApprovalThatTheHostDidNotTake(t *testing.T) {
 		turn.asks("rm y")
 		w.host.becomes(hanging)
 		w.ada.says(w.ada.isAskedToRun("rm y"))
-		w.ada.readsIfConfirmed("The agent did not confirm that. It may have run.")
+		w.ada.reads("The agent did not confirm that. It may have run.")
 	})
 }
 

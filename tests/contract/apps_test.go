@@ -29,7 +29,7 @@ func TestAReplyApprovesByItsOwnWordsAndNotByItsQuote(t *testing.T) {
 		w.ada.starts("tidy up").asks("rm x")
 		approve := w.ada.isAskedToRun("rm x")
 		w.ada.says("@[Base]\n>"+approve+"\n", approve+"?")
-		w.ada.isAskedToRun("rm x")
+		w.contains(w.ada.receives(2)[1], "Run: rm x")
 		w.host.hasDoneNothing()
 		w.ada.says("@[Base]\n>Reply /app..\n" + approve + ".")
 		w.host.has("ran rm x")

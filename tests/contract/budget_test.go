@@ -30,8 +30,8 @@ func region(code uint32) option {
 func (p *person) usesUpTheHour() (read []string) {
 	p.w.Helper()
 	text, _ := p.w.answerOf(4)
-	for range 40 {
-		p.starts("report").answers(text)
+	for round := range 40 {
+		p.starts(fmt.Sprint("report ", round)).answers(text)
 		read = append(read, p.unreadAfter(time.Minute)...)
 		if slices.ContainsFunc(read, func(line string) bool { return strings.HasPrefix(line, usedUp) }) {
 			return read
@@ -123,12 +123,11 @@ func TestAShareIsKeptForTheLinesThatExplainASilence(t *testing.T) {
 	}, confirmed, modem("LongFast"))
 }
 
-func TestOneNodeCannotUseUpTheOthersAirtime(t *testing.T) {
+func TestASilentNodeReservesOneShortExchangeAndNoMore(t *testing.T) {
 	onBothRadios(t, func(w *world) {
 		w.ada.usesUpTheHour()
-		text, parts := w.answerOf(4)
-		w.bob.starts("report").answers(text)
-		w.bob.reads(parts...)
+		w.between("the hour's air", w.busiestHour(), 80*time.Second, 108*time.Second)
+		w.bob.chats("hello")
 	}, confirmed, withBob, modem("LongFast"))
 }
 
@@ -203,9 +202,11 @@ func TestABudgetTooSmallForOnePacketIsNamed(t *testing.T) {
 
 func TestTheGatewaysOtherLinesCannotUseUpThatShare(t *testing.T) {
 	onBothRadios(t, func(w *world) {
-		for range 19 {
+		for range 18 {
 			w.ada.isRefused(refused, "/yolo")
 		}
+		w.ada.says("/yolo")
+		w.contains(w.ada.receives(1)[0], usedUp)
 		w.ada.isRefusedSilently("/yolo")
 		w.ada.starts("hello").fails()
 		w.ada.reads("The agent failed. Send it again.")
@@ -214,10 +215,12 @@ func TestTheGatewaysOtherLinesCannotUseUpThatShare(t *testing.T) {
 
 func TestThePersonIsToldWhyAQuestionDoesNotCome(t *testing.T) {
 	onBothRadios(t, func(w *world) {
-		w.ada.chats("hello")
+		for range 3 {
+			w.ada.chats("hello")
+		}
 		w.refusesToAsk(w.ada.starts("tidy up").holds("rm x"), "used up")
 		w.contains(w.ada.receives(1)[0], usedUp)
-	}, confirmed, perHour(2))
+	}, confirmed, perHour(4))
 }
 
 func TestOurOwnPacketsDoNotMakeTheChannelBusy(t *testing.T) {
@@ -226,8 +229,8 @@ func TestOurOwnPacketsDoNotMakeTheChannelBusy(t *testing.T) {
 		w.beat = 0
 		for round := range uint32(6) {
 			before := len(w.packets())
-			w.ada.sends(round+1, "report")
-			w.host.gets(w.ada, "report").answers(text)
+			w.ada.sends(round+1, fmt.Sprint("report ", round))
+			w.host.gets(w.ada, fmt.Sprint("report ", round)).answers(text)
 			w.awaitPackets(before + 4)
 			w.between("the gap", w.gapBefore(before+3), 0, 6*time.Second)
 			w.wait(5 * time.Second)

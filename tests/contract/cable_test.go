@@ -138,7 +138,12 @@ func (c watchedConn) Send(ctx context.Context, packet radio.Packet) error {
 	return err
 }
 
+// packets are the texts, without the pings.
 func (w *world) packets() []written {
+	return slices.DeleteFunc(w.packetsAndPings(), func(p written) bool { return p.Ping })
+}
+
+func (w *world) packetsAndPings() []written {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return slices.Clone(w.written)

@@ -83,7 +83,7 @@ func TestNewAndResetAreRefusedDuringATurn(t *testing.T) {
 		w.ada.isRefused("Turn still running. /new and /reset refused. Session not reset.", "/new", "/reset")
 		turn.answers("Done.")
 		w.host.getsNothing()
-	})
+	}, patient)
 }
 
 func TestFiveMessagesWaitInOrderBehindATurn(t *testing.T) {
@@ -92,7 +92,7 @@ func TestFiveMessagesWaitInOrderBehindATurn(t *testing.T) {
 		waiting := []string{"second", "/retry", "/whoami", "fifth", "sixth"}
 		w.ada.says(waiting...)
 		w.ada.says("one too many")
-		w.ada.readsIfConfirmed("Not run: queue full. Wait for the answers, or /stop.")
+		w.ada.reads("Not run: queue full. Wait for the answers, or /stop.")
 		w.bob.starts("is it free?")
 		for _, text := range waiting {
 			turn.answers("Done.")
@@ -119,14 +119,14 @@ func TestTheGatewayAnswersHelpAndPingDuringATurn(t *testing.T) {
 	everywhere(t, func(w *world) {
 		w.ada.starts("think hard")
 		w.ada.says("and then?", "/help")
-		w.ada.reads("/more /resend [n] /stop /new /undo /retry /ping /approve /deny /status /whoami - anything else goes to the agent.")
+		w.ada.reads("/more /resend [n] /stop /new /undo /retry /ping /urgent /approve /deny /status /whoami - anything else goes to the agent.")
 		w.ada.says("/ping")
 		ping := w.ada.receives(1)[0]
-		for _, fact := range []string{"SNR ", "relays 0", "queue 1", map[bool]string{false: "sent 1/12", true: "air 0/108 s"}[w.config.Confirmed]} {
+		for _, fact := range []string{"SNR ", "relays 0", "queue 1", map[string]string{"timed": "sent 1/12", "confirmed": "air 0/108 s"}[w.config.Pace]} {
 			w.contains(ping, fact)
 		}
 		w.host.getsNothing()
-	})
+	}, patient)
 }
 
 func TestMoreGivesTheRestOfACutAnswer(t *testing.T) {
@@ -140,6 +140,8 @@ func TestMoreGivesTheRestOfACutAnswer(t *testing.T) {
 		for _, asking := range []string{"/more", "More"} {
 			page, cut := strings.CutSuffix(w.ada.receives(1)[0], " /more [cut]")
 			w.equal("cut", cut, true)
+			page, counted := strings.CutSuffix(page, " (1 part left)")
+			w.equal("told what is left", counted, len(pages) == 1)
 			pages = append(pages, page)
 			w.ada.says(asking)
 		}
@@ -183,7 +185,7 @@ func TestStopEndsTheTurnItsQuestionAndWhatWaits(t *testing.T) {
 		w.host.has("denied rm x", "stopped "+turn.token)
 		w.refusesToAsk(turn.holds("rm y"), "stopped")
 		w.refuses(turn.answers("Too late."), "stopped")
-		w.ada.readsIfConfirmed("Stopped.")
+		w.ada.reads("Stopped. Dropped 1 waiting message.")
 		w.ada.isRefused("Nothing to approve. Not run.", approve)
 		w.ada.isRefused("Nothing to stop.", "/stop")
 	})
@@ -196,9 +198,9 @@ func TestStopDropsThatNodesUnsentParts(t *testing.T) {
 		w.wait(time.Second)
 		w.bob.starts("hello").answers("Hi.")
 		w.ada.says("/stop")
-		w.ada.reads(parts[0])
+		w.ada.reads(parts[0], "Stopped. Dropped 2 unsent parts.")
 		w.bob.reads("Hi.")
-		w.host.learns("failed 1/3", "sent 1/1")
+		w.host.learns("failed 1/3", "delivered 1/1")
 	}, withBob)
 }
 

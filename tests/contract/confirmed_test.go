@@ -191,7 +191,7 @@ func TestAnAnswerIsKeptFor24Hours(t *testing.T) {
 		w.host.learns("kept 0/1", "kept 0/1", "failed 0/1")
 		w.plugIn()
 		w.bob.reads("(23 h ago) Hi Bob.")
-		w.ada.readsNothing()
+		w.ada.reads("An answer expired: it could not reach you in 24 h.")
 	}, confirmed, withBob)
 }
 
@@ -207,10 +207,11 @@ func TestANodeOutOfRangeCostsBoundedAirAndGetsItsAnswerWhenHeard(t *testing.T) {
 		w.between("Bob's answer", (<-w.bob.Received()).At.Sub(asked), 0, 5*time.Second)
 
 		w.wait(15 * time.Minute)
-		tried := len(w.packets())
-		w.wait(5 * time.Hour)
-		if w.equal("packets since", len(w.packets()), tried); tried > 25 {
-			w.Fatalf("%d packets went to nobody", tried)
+		w.between("the first hour's air", w.busiestHour(), 0, 108*time.Second/5)
+		w.wait(time.Hour)
+		for range 4 {
+			w.wait(time.Hour)
+			w.between("a later hour's air", time.Duration(w.gateway.Status().Budget.AirUsed*float64(time.Second)), 1, 108*time.Second/10)
 		}
 		w.equal("the state", w.ada.status().State, "away")
 		w.host.learns("delivered 1/1", "kept 2/2")
@@ -235,7 +236,8 @@ func TestANodeThatIsHeardButDeafIsTriedEverMoreRarely(t *testing.T) {
 			return len(w.packets()) - before
 		}
 		overhearFor(150)
-		if packets := overhearFor(120); packets == 0 || packets > 9 {
+		// MeshCore has no ping, so there the search itself is by text.
+		if packets := overhearFor(120); packets == 0 || packets > map[bool]int{false: 9, true: 9 + 120/3}[w.isMeshCore()] {
 			w.Fatalf("%d packets in two hours", packets)
 		}
 		w.mesh.Base.SetLoss(0)
@@ -317,25 +319,25 @@ func TestAConfirmedAnswerOutlastsAFullQueueAndAFailedWrite(t *testing.T) {
 	}, confirmed)
 }
 
-func TestCommandsDuringATurnGetOneShortLineInConfirmedDeliveryOnly(t *testing.T) {
+func TestCommandsDuringATurnGetOneShortLine(t *testing.T) {
 	everywhere(t, func(w *world) {
 		turn := w.ada.starts("think hard")
 		w.ada.says("and then?", "/status")
-		w.ada.readsIfConfirmed("Working. Turn is 2 s old, 1 waiting.")
+		w.ada.reads("Working. Turn is 2 s old, 1 waiting.")
 		w.ada.says("/undo")
-		w.ada.readsIfConfirmed("Turn still running. /undo refused.")
+		w.ada.reads("Turn still running. /undo refused.")
 		turn.answers("Done.")
 		w.host.gets(w.ada, "and then?").answers("Nothing.")
 		w.host.getsNothing()
-	})
+	}, patient)
 }
 
-func TestAFailedOrWordlessTurnGetsOneShortLineInConfirmedDeliveryOnly(t *testing.T) {
+func TestAFailedOrWordlessTurnGetsOneShortLine(t *testing.T) {
 	everywhere(t, func(w *world) {
 		w.ada.starts("hello").fails()
-		w.ada.readsIfConfirmed("The agent failed. Send it again.")
+		w.ada.reads("The agent failed. Send it again.")
 		w.ada.starts("hello").ends()
-		w.ada.readsIfConfirmed("The agent finished with no reply.")
+		w.ada.reads("The agent finished with no reply.")
 		turn := w.ada.starts("hello")
 		turn.sends("Hi.")
 		turn.fails()
@@ -356,15 +358,15 @@ func TestTheLineForAFailedTurnIsKeptLikeAnAnswer(t *testing.T) {
 	}, confirmed)
 }
 
-func TestASlowAgentGetsOneShortLineAfterTwoMinutesInConfirmedDeliveryOnly(t *testing.T) {
+func TestASlowAgentGetsOneShortLineAfter45SecondsAndOneMoreIfItSeemsStuck(t *testing.T) {
 	everywhere(t, func(w *world) {
 		turn := w.ada.starts("think hard")
-		w.wait(time.Until(turn.at.Add(2*time.Minute - time.Second)))
+		w.wait(time.Until(turn.at.Add(44 * time.Second)))
 		w.equal("packets", len(w.packets()), 0)
 		w.wait(time.Second)
-		w.equal("told", len(w.packets()) == 1, w.config.Confirmed)
+		w.equal("told", len(w.packets()), 1)
 		w.wait(time.Hour)
-		w.ada.readsIfConfirmed("Still working. /stop cancels.")
+		w.ada.reads("Still working. /stop cancels.", "Still working after 10 min. It may be stuck. /stop cancels.")
 	})
 }
 
@@ -377,7 +379,7 @@ func TestTimeSpentOnAQuestionIsNotTheAgents(t *testing.T) {
 		w.ada.says("/status")
 		w.ada.reads("Waiting for your approval. Turn is 3 min old, 0 waiting.")
 		w.ada.says(approve)
-		w.wait(90 * time.Second)
+		w.wait(20 * time.Second)
 		w.ada.readsNothing()
 		w.ada.reads("Still working. /stop cancels.")
 
@@ -405,12 +407,12 @@ func TestTheLineAboutASlowAgentNeverFollowsItsAnswer(t *testing.T) {
 	}, confirmed, withBob)
 }
 
-func TestAnInterruptedTurnGetsOneShortLineInConfirmedDeliveryOnly(t *testing.T) {
+func TestAnInterruptedTurnGetsOneShortLine(t *testing.T) {
 	everywhere(t, func(w *world) {
 		for _, upset := range []func(){w.killAndRestart, w.restart} {
 			w.ada.starts("think hard")
 			upset()
-			w.ada.readsIfConfirmed(interrupted)
+			w.ada.reads(interrupted)
 			w.host.getsNothing()
 			upset()
 			w.ada.readsNothing()
@@ -435,23 +437,22 @@ func TestTheGapAndTheCountBindConfirmedDeliveryWhereTheyAreSet(t *testing.T) {
 		text, parts := w.answerOf(4)
 		w.ada.starts("report").answers(text)
 		w.wait(50 * time.Minute)
-		w.equal("the first hour", w.ada.unread(), append(parts[:3:3], "Airtime used up. More in 59 min."))
+		w.equal("the first hour", w.ada.unread(), append(parts[:3:3], "Airtime used up. More in 60 min."))
 		w.between("the gap", w.gapBefore(1), 30*time.Second, 30*time.Second)
 		w.wait(20 * time.Minute)
 		w.equal("copies of the last part", w.timesWritten(parts[3][4:]), 1)
 	}, confirmed, perHour(4), configured(func(c *adapter.Config) { c.MinGap = 30 * time.Second }))
 }
 
-func TestANewLinkSendsAnUnacknowledgedPartAgainAtOnce(t *testing.T) {
+func TestANewLinkWaitsForTheReceiptOfAPartInFlight(t *testing.T) {
 	onMeshtastic(t, func(w *world) {
-		turn := w.ada.starts("hello")
-		w.ada.SetAway(true)
-		turn.answers("Hi.")
-		w.wait(3 * time.Second)
-		w.unplug()
-		w.plugIn()
-		w.equal("copies", w.timesWritten("Hi."), 2)
-	}, confirmed)
+		w.ada.starts("hello").answers("Hi.")
+		w.wait(500 * time.Millisecond)
+		w.mesh.Base.DropClient()
+		w.wait(2 * time.Minute)
+		w.ada.reads("Hi.")
+		w.equal("copies", w.timesWritten("Hi."), 1)
+	}, confirmed, modem("LongFast"), relays(1))
 }
 
 func TestANodeThatIsAwayIsTriedAgainForANewNoticeOrQuestion(t *testing.T) {

@@ -98,7 +98,9 @@ func TestAMeshCorePrefixThatFitsTwoContactsIsRefusedBothWays(t *testing.T) {
 		w.mesh.Base.MeshCore().HearAdvert(simcore.Contact{Key: twin, Name: "Twin", Kind: simcore.Person})
 		turn.answers("Hi.")
 		w.ada.isRefusedSilently("again")
-		w.host.learns("failed 0/1")
+		w.wait(time.Minute)
+		w.host.learns("kept 0/1")
+		w.ada.readsNothing()
 	})
 }
 
@@ -139,7 +141,7 @@ func TestAMessageThatTheHostRefusesIsNeitherRecordedNorSeen(t *testing.T) {
 		w.host.becomes(refusing)
 		w.ada.sends(7, "hello")
 		w.equal("the traffic record has it", strings.Contains(w.disk.record(), "in"), false)
-		w.ada.readsIfConfirmed("The agent failed. Send it again.")
+		w.ada.reads("The agent failed. Send it again.")
 		w.dropped("host_refused", 1)
 		w.equal("the state", w.ada.status().State, "idle")
 		w.killAndRestart()
@@ -153,7 +155,7 @@ func TestAMessageThatTheHostMayHaveTakenStaysSeen(t *testing.T) {
 	onBothRadios(t, func(w *world) {
 		w.host.becomes(hanging)
 		w.ada.sends(7, "hello")
-		w.wait(time.Minute)
+		w.wait(30 * time.Second)
 		w.equal("the traffic record", w.disk.record(), "in 5")
 		w.host.gets(w.ada, "hello").answers("Hi.")
 		w.ada.reads("Hi.")
@@ -170,12 +172,13 @@ func TestABusyHostIsOfferedTheMessageAgainForTenMinutes(t *testing.T) {
 		w.wait(9 * time.Minute)
 		w.host.becomes(willing)
 		w.wait(2 * time.Second)
-		w.host.gets(w.ada, "hello").ends()
+		w.host.gets(w.ada, "hello").answers("Hi.")
+		w.ada.reads(slow, "Hi.")
 
 		w.host.becomes(busy)
 		w.ada.says("hello")
 		w.wait(10 * time.Minute)
-		w.ada.reads(delayed)
+		w.ada.reads(slow, delayed)
 		w.dropped("delayed", 1)
 		w.host.becomes(willing)
 		w.ada.chats("next")
@@ -186,7 +189,8 @@ func TestSeenPacketsSurviveAReconnectARestartAndAKill(t *testing.T) {
 	onBothRadios(t, func(w *world) {
 		for id, upset := range []func(){func() { w.unplug(); w.plugIn() }, w.restart, w.killAndRestart} {
 			w.ada.sends(uint32(id+1), "feed the cat")
-			w.host.gets(w.ada, "feed the cat").ends()
+			w.host.gets(w.ada, "feed the cat").answers("Fed.")
+			w.ada.reads("Fed.")
 			upset()
 			w.ada.sends(uint32(id+1), "feed the cat")
 			w.host.getsNothing()
@@ -342,6 +346,7 @@ func TestTheSameTextIsDroppedWhileTheFirstWaitsOrRuns(t *testing.T) {
 		turn.ends()
 		w.host.gets(w.ada, "two").ends()
 		w.host.getsNothing()
+		w.wait(time.Minute)
 		w.ada.starts("one")
 	})
 }
@@ -427,8 +432,8 @@ func TestABacklogIsDatedByTheRadiosOwnClockEvenIfThatIsWrong(t *testing.T) {
 		w.wait(time.Hour)
 		w.ada.says("fresh")
 		w.start()
-		w.host.gets(w.ada, "fresh").ends()
-		w.ada.reads(delayed)
+		w.host.gets(w.ada, "fresh").answers("Yes.")
+		w.ada.reads(delayed, "Yes.")
 		w.ada.chats("live")
 	})
 }
@@ -516,18 +521,18 @@ func TestAHostMayUseAndEndATurnBeforeItAnswersTheHandOver(t *testing.T) {
 	})
 }
 
-func TestAForgeableTextIsNotRunAndItsSenderIsToldOnceAnHour(t *testing.T) {
+func TestAForgeableTextIsNotRunAndItsSenderIsToldAtOnceThreeTimesAnHour(t *testing.T) {
 	onMeshCore(t, func(w *world) {
 		const pathOfTenRelays = 10
-		w.ada.sends(pathOfTenRelays, "hi")
-		w.ada.reads("Not run: that message could not be verified. Send it again.")
-		w.ada.sends(1<<8|pathOfTenRelays, "hi")
-		w.ada.readsNothing()
-		w.wait(time.Hour)
-		w.ada.sends(2<<8|pathOfTenRelays, "hi")
-		w.ada.reads("Not run: that message could not be verified. Send it again.")
+		for try := range uint32(5) {
+			if w.ada.sends(try<<8|pathOfTenRelays, "hi"); try == 3 {
+				w.equal("past the limit", w.ada.unreadAfter(time.Hour), []string(nil))
+			} else {
+				w.equal("at once", w.ada.unreadAfter(3*time.Second), []string{"Not run: that message could not be verified. Send it again."})
+			}
+		}
 		w.host.getsNothing()
-		w.dropped("forgeable", 3)
+		w.dropped("forgeable", 5)
 		w.ada.starts("hi")
-	})
+	}, confirmed)
 }

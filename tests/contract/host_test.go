@@ -53,6 +53,7 @@ type turn struct {
 	token     string
 	text      string
 	isCommand bool
+	context   string
 	at        time.Time
 }
 
@@ -91,10 +92,10 @@ func (h *host) ReadCommand(ctx context.Context, text string) (command string, er
 	return command, err
 }
 
-func (h *host) HandleMessage(ctx context.Context, node radio.NodeID, token, text string, isCommand bool) (isBusy bool, err error) {
+func (h *host) HandleMessage(ctx context.Context, m adapter.Message) (isBusy bool, err error) {
 	err = h.take(ctx, func() {
 		if isBusy = h.mood == busy; !isBusy {
-			h.turns = append(h.turns, &turn{h.w, node, token, text, isCommand, time.Now()})
+			h.turns = append(h.turns, &turn{h.w, m.Node, m.Turn, m.Text, m.IsCommand, m.Context, time.Now()})
 		}
 	})
 	return isBusy, err

@@ -40,11 +40,13 @@ func TestMeshCoreSendsAPartAgainAtTheTimeOutThatTheRadioSuggests(t *testing.T) {
 func TestANodeThatHasFallenSilentLeavesTheChannelToOthers(t *testing.T) {
 	onMeshtastic(t, func(w *world) {
 		text, _ := w.answerOf(1)
-		ada, bob := w.ada.starts("report"), w.bob.starts("hello")
+		ada := w.ada.starts("report")
 		w.ada.SetAway(true)
 		ada.answers(text)
 		w.awaitPackets(3)
-		bob.answers("Hi.")
+		w.beat = 0
+		w.bob.sends(1, "hello")
+		w.host.gets(w.bob, "hello").answers("Hi.")
 		w.awaitPackets(4)
 		w.between("Bob's wait", w.gapBefore(3), 2500*time.Millisecond, 3*time.Second)
 	}, confirmed, withBob, modem("LongFast"), relays(1), airtime(10))
@@ -66,7 +68,7 @@ func TestALineIsNotKeptForANodeThatIsAway(t *testing.T) {
 		turn.answers("Hi.")
 		w.wait(5 * time.Minute)
 		w.ada.sends(1, "/help")
-		w.wait(9 * time.Minute)
+		w.wait(11 * time.Minute)
 		w.equal("the state", w.ada.status().State, "away")
 		w.equal("unsent parts", w.ada.status().Unsent, 1)
 	}, confirmed)

@@ -18,6 +18,8 @@ import (
 // quiet outlasts the default gap, so whatever else was queued has shown itself.
 const quiet = 22 * time.Second
 
+const airLow, slow = "Airtime is low.", "Still working. /stop cancels."
+
 // person is somebody with a radio.
 type person struct {
 	*sim.Node
@@ -75,9 +77,12 @@ func (p *person) isOverheard() {
 	p.w.wait(p.w.beat)
 }
 
+// unread leaves out the warning that the hour runs low, which has stories of its own.
 func (p *person) unread() (texts []string) {
 	for len(p.Received()) > 0 {
-		texts = append(texts, (<-p.Received()).Text)
+		if text := (<-p.Received()).Text; text != airLow && (text != slow || !p.w.patient) {
+			texts = append(texts, strings.TrimSuffix(text, "\n"+airLow))
+		}
 	}
 	return texts
 }
@@ -104,16 +109,6 @@ func (p *person) reads(want ...string) {
 func (p *person) readsNothing() {
 	p.w.Helper()
 	p.reads()
-}
-
-// readsIfConfirmed is for a line that timed delivery does without.
-func (p *person) readsIfConfirmed(line string) {
-	p.w.Helper()
-	if p.w.config.Confirmed {
-		p.reads(line)
-	} else {
-		p.readsNothing()
-	}
 }
 
 // isRefused says each text in turn, and expects the line and that the host sees nothing.

@@ -101,7 +101,7 @@ func newStorm(w *world, seed uint64) *storm {
 	w.beat, w.options.Seed, w.options.Loss = 0, seed, pick(s, 0, 0, 0.3)
 	w.config.ChunkBytes, w.config.MaxPerHour = pick(s, 80, 200), pick(s, 6, 30)
 	if seed%2 == 1 {
-		w.config.Confirmed, w.config.AirtimePercent = true, pick(s, 0.1, 3)
+		w.config.AirtimePercent = pick(s, 0.1, 3)
 		w.config.MinGap, w.config.MaxPerHour = pick(s, 0, 0, 10*time.Second), pick(s, 0, 0, 20)
 	}
 	w.options.OnFrame = func(frame sim.Frame) {
@@ -270,7 +270,7 @@ func (s *storm) allowed(node radio.NodeID, at time.Time) bool {
 }
 
 func (s *storm) checkRecipients() {
-	for _, packet := range s.packets() {
+	for _, packet := range s.packetsAndPings() {
 		if !s.allowed(packet.To.ID, packet.at) || packet.To != s.ada.Contact && packet.To != s.bob.Contact {
 			s.Errorf("at %v, %q went to %v", packet.at, packet.Text, packet.To)
 		}
@@ -286,7 +286,7 @@ func (s *storm) checkRecipients() {
 }
 
 func (s *storm) checkLimits() {
-	packets := s.packets()
+	packets := s.packetsAndPings()
 	keepsApart := func(count int, least time.Duration) {
 		for i := count; i < len(packets); i++ {
 			if from, until := packets[i-count].at, packets[i].at; until.Sub(from) < least && !s.lapsedBetween(from, until) {
@@ -297,9 +297,6 @@ func (s *storm) checkLimits() {
 	keepsApart(1, s.config.MinGap)
 	if s.config.MaxPerHour > 0 {
 		keepsApart(s.config.MaxPerHour, time.Hour)
-	}
-	if !s.config.Confirmed {
-		return
 	}
 	texts := slices.DeleteFunc(s.frames, func(f sim.Frame) bool { return f.Kind != "text" || f.Sender.Name != string(s.mesh.Base.ID) })
 	for i, first := range texts {

@@ -94,25 +94,13 @@ func TestAPartThatCameTooSoonOrFoundNoRoomIsOfferedAgain(t *testing.T) {
 		w.radioRefuses(wire.Reason_REASON_TOO_SOON, wire.Reason_REASON_QUEUE_FULL)
 		w.ada.starts("hello").answers("Hi.")
 		w.ada.reads("Hi.")
-		if w.config.Confirmed {
+		if w.config.MinGap == 0 {
 			w.between("after too soon", w.gapBefore(1), 2500*time.Millisecond, 2600*time.Millisecond)
 			w.between("after no room", w.gapBefore(2), 10*time.Second, 10100*time.Millisecond)
 		}
 	}
 	onBothFirmwares(t, story, timed)
 	onBothFirmwares(t, story, confirmed)
-}
-
-func TestTimedDeliveryOffersARefusedPartThreeTimes(t *testing.T) {
-	onMeshtastic(t, func(w *world) {
-		w.radioRefuses(wire.Reason_REASON_TOO_SOON, wire.Reason_REASON_TOO_SOON, wire.Reason_REASON_TOO_SOON)
-		w.ada.starts("hello").answers("Hi.")
-		w.wait(5 * time.Minute)
-		w.ada.readsNothing()
-		reports := drain(w.host, &w.host.reports)
-		w.contains(reports[len(reports)-1].Reason, "too_soon")
-		w.equal("parts sent", reports[len(reports)-1].Sent, 0)
-	})
 }
 
 func TestWhatTheRadioFindsTooLargeIsGivenUp(t *testing.T) {
@@ -140,7 +128,7 @@ func TestTheFirmwaresDutyCycleStopIsWaitedOut(t *testing.T) {
 		w.wait(50 * time.Minute)
 		w.equal("offers", w.timesWritten("Hi."), 1)
 		w.wait(15 * time.Minute)
-		w.equal("delivered", strings.HasSuffix(strings.Join(w.ada.unread(), ""), " min ago) Hi."), w.config.Confirmed)
+		w.equal("delivered", strings.HasSuffix(strings.Join(w.ada.unread(), ""), " min ago) Hi."), true)
 	}
 	onBothFirmwares(t, story, timed, modem("LongFast"), region(regionUA868))
 	onBothFirmwares(t, story, confirmed, modem("LongFast"), region(regionUA868))
@@ -153,7 +141,7 @@ func TestARadioThatRefusesEverythingIsNotTriedForEver(t *testing.T) {
 		w.ada.sends(1, "hello")
 		w.host.gets(w.ada, "hello").answers("Hi.")
 		w.wait(time.Hour)
-		w.equal("offers", len(w.packets()), 12)
+		w.equal("offers, ever more rarely", len(w.packets()), 11)
 		w.equal("the fault", w.gateway.Status().Faults[0].Code, "transmit-off")
 	}, confirmed)
 }
@@ -167,7 +155,7 @@ func TestAPartThatWasStoppedStaysStoppedThoughTheRadioRefusesItLate(t *testing.T
 		turn.sends("Hi.")
 		w.ada.says("/stop")
 		w.wait(5 * time.Minute)
-		w.ada.readsNothing()
+		w.ada.reads("Stopped. Dropped 1 unsent part.")
 		w.equal("unsent parts", w.ada.status().Unsent, 0)
 	})
 }

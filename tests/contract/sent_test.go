@@ -37,7 +37,7 @@ func TestAnEarlierTurnCannotEndOrAnswerALaterOne(t *testing.T) {
 		second := w.ada.starts("two")
 		w.refuses(first.answers("One."), "not running")
 		second.answers("Two.")
-		w.ada.reads("Two.")
+		w.ada.reads("The agent finished with no reply.", "Two.")
 	})
 }
 
@@ -99,7 +99,7 @@ func TestANoticeGoesOnlyToANodeThatIsAllowedAndNamedForIt(t *testing.T) {
 		w.ada.reads("Frost tonight.")
 		w.equal("packets", len(w.packets()), 3)
 		w.ada.says("/resend")
-		w.ada.reads("Frost tonight.")
+		w.ada.reads("Re: hello")
 	}, withBob, func(w *world) func() {
 		return func() { w.config.Notify = []radio.NodeID{w.ada.ID, w.eve.ID} }
 	})
@@ -125,15 +125,13 @@ func TestAReplyGoesBeforeANotice(t *testing.T) {
 
 func TestNoticesLeaveHalfTheHourForAnswers(t *testing.T) {
 	onBothRadios(t, func(w *world) {
-		w.ada.starts("hello")
-		for i := range 6 {
+		w.ada.chats("hello")
+		for i := range 7 {
 			w.equal("queued", w.notifies(w.ada, fmt.Sprint("Alarm ", i)).Queued, true)
 		}
-		w.refuses(w.notifies(w.ada, "Alarm"), "used up")
 		w.ada.receives(6)
-		w.refuses(w.notifies(w.ada, "Alarm"), "used up")
-		w.ada.says("/resend")
-		w.ada.reads("Alarm 5")
+		w.ada.chats("hello")
+		w.equal("the rest", w.ada.unreadAfter(time.Hour), []string{"(60 min ago) Alarm 6"})
 	}, notifyingAda)
 }
 
@@ -142,9 +140,9 @@ func TestTenNoticesAndTenAnswersAreKeptForANode(t *testing.T) {
 		w.ada.chats("hello")
 		w.mesh.Base.SetLoss(1)
 		for i := range 10 {
-			w.ada.sends(uint32(i+1), "report")
+			w.ada.sends(uint32(i+1), fmt.Sprint("report ", i))
 			w.equal("queued", w.notifies(w.ada, fmt.Sprint("Alarm ", i)).Queued, true)
-			w.host.gets(w.ada, "report").answers(fmt.Sprint("Report ", i))
+			w.host.gets(w.ada, fmt.Sprint("report ", i)).answers(fmt.Sprint("Report ", i))
 			w.wait(11 * time.Minute)
 		}
 		w.refuses(w.notifies(w.ada, "Alarm"), "Too many")
@@ -157,19 +155,20 @@ func TestTenNoticesAndTenAnswersAreKeptForANode(t *testing.T) {
 func TestAskingForMoreCannotPileUpAnswers(t *testing.T) {
 	onMeshtastic(t, func(w *world) {
 		w.ada.starts("report").answers(strings.Repeat("All is well on the farm. ", 200))
+		w.ada.receives(4)
 		w.mesh.Base.SetLoss(1)
 		w.beat = time.Millisecond
 		for id := range uint32(12) {
 			w.ada.sends(id+1, "/more")
 		}
-		w.equal("ten answers and a line about it", w.ada.status().Unsent, 41)
+		w.equal("one page", w.ada.status().Unsent, 4)
 	}, confirmed, smallestParts)
 }
 
 func TestTheGatewaysOwnLinesDoNotPileUp(t *testing.T) {
 	onBothRadios(t, func(w *world) {
-		w.ada.says("/help", "/yolo", "/yolo", "/approve", "/more", "/resend", "always", "/undo x")
-		w.equal("the lines", w.ada.receives(5)[1:], []string{refused, nothingToApprove, "No cut answer is kept.", "No answer is kept."})
+		w.ada.says("/help", "/yolo", "/yolo", "/more", "/resend", "always", "/undo x")
+		w.equal("the lines", w.ada.receives(5)[1:], []string{refused, "No cut answer is kept.", "No answer is kept.", moreWords})
 	})
 }
 

@@ -99,6 +99,17 @@ func (s *store) Load(name string, _ int, into any) (err error) {
 	return err
 }
 
+func (s *store) List(folder string) (names []string, _ error) {
+	s.change(func() {
+		for name := range s.documents {
+			if name, inside := strings.CutPrefix(name, folder+"/"); inside {
+				names = append(names, name)
+			}
+		}
+	})
+	return names, nil
+}
+
 func (s *store) Save(name string, _ int, document any) error {
 	content, err := json.Marshal(document)
 	s.change(func() {

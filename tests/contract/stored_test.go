@@ -164,15 +164,15 @@ func TestAKeptAnswerGoesOnlyToItsOwnNodeAndOnlyWhileThatIsAllowed(t *testing.T) 
 	}, confirmed, withBob)
 }
 
-func TestTimedDeliverySendsNothingThatConfirmedDeliveryKept(t *testing.T) {
+func TestWhatOnePaceKeptTheOtherSends(t *testing.T) {
 	onBothRadios(t, func(w *world) {
 		turn := w.ada.starts("hello")
 		w.unplug()
 		turn.answers("Hi.")
 		w.stop()
-		w.config.Confirmed = false
+		w.config.Pace, w.config.MinGap, w.config.MaxPerHour = "timed", 20*time.Second, 12
 		w.start()
-		w.ada.readsNothing()
+		w.ada.reads("Hi.")
 	}, confirmed)
 }
 

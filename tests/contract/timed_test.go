@@ -8,19 +8,19 @@ import (
 	"radio-dm-gateway/meshtastic/wire"
 )
 
-func TestTimedPartsKeepTheGapAndAskNoAcknowledgement(t *testing.T) {
+func TestTimedPartsKeepTheGapAndAreAcknowledged(t *testing.T) {
 	onBothRadios(t, func(w *world) {
 		text, parts := w.answerOf(3)
 		turn := w.ada.starts("report")
 		turn.answers(text)
 		w.ada.reads(parts...)
 		for i, packet := range w.packets() {
-			w.equal("an acknowledgement asked", packet.WantAck, false)
+			w.equal("an acknowledgement asked", packet.WantAck, true)
 			if i > 0 {
 				w.between("the gap", w.gapBefore(i), 20*time.Second, 20*time.Second)
 			}
 		}
-		w.equal("the turn reported", w.host.learns("sent 3/3")[0].Turn, turn.token)
+		w.equal("the turn reported", w.host.learns("delivered 3/3")[0].Turn, turn.token)
 	})
 }
 
@@ -40,99 +40,81 @@ func (p *person) chatsAfter(unread int, text string) {
 	p.w.equal("the answer", p.receives(unread + 1)[unread], "Re: "+text)
 }
 
-func TestALostTimedPartOrQuestionIsSentOnce(t *testing.T) {
-	onBothRadios(t, func(w *world) {
+func TestAPersonWhoWasOutOfRangeLearnsOfTheQuestionWithTheAnswer(t *testing.T) {
+	everywhere(t, func(w *world) {
 		turn := w.ada.starts("tidy up")
 		w.ada.SetAway(true)
-		turn.asks("rm x")
-		w.wait(5 * time.Minute)
+		approval := turn.holds("rm x")
+		approval.ExpiresIn = time.Minute
+		w.ask(approval)
+		w.wait(time.Minute)
 		turn.answers("Left alone.")
-		w.wait(5 * time.Minute)
+		w.wait(10 * time.Minute)
 		w.ada.SetAway(false)
 		w.ada.isOverheard()
-		w.ada.readsNothing()
-		w.equal("packets", len(w.packets()), 2)
-		w.ada.says("/resend 1")
-		w.ada.reads("Left alone.")
+		w.ada.reads("(10 min ago) An approval did not reach you in time. That command did not run.", "(10 min ago) Left alone.")
+	}, perHour(30))
+}
+
+func TestWithTheDefaultsAnUpsetEndsInTheWholeAnswerOrATrueReason(t *testing.T) {
+	t.Run("dropped link", func(t *testing.T) {
+		onBothRadios(t, func(w *world) {
+			text, parts := w.answerOf(3)
+			turn := w.ada.starts("report")
+			turn.sends(text)
+			w.wait(25 * time.Second)
+			w.unplug()
+			w.wait(time.Minute)
+			w.plugIn()
+			w.ada.reads(parts...)
+			w.host.learns("kept 2/3", "delivered 3/3")
+			w.refuses(turn.sends(text), "one reply")
+		})
+	})
+	t.Run("restart", func(t *testing.T) {
+		onBothRadios(t, func(w *world) {
+			text, parts := w.answerOf(3)
+			w.ada.starts("report").answers(text)
+			w.wait(25 * time.Second)
+			w.killAndRestart()
+			w.ada.reads(parts...)
+		})
+	})
+	t.Run("four parts at three an hour", func(t *testing.T) {
+		onBothRadios(t, func(w *world) {
+			text, parts := w.answerOf(4)
+			w.ada.starts("report").answers(text)
+			w.equal("read", w.ada.unreadAfter(65*time.Minute), append(parts[:3:3], "(60 min ago) An earlier message follows.", parts[3]))
+		}, perHour(3))
 	})
 }
 
-func TestAReplyThatWouldBreakTheHourIsNotStartedButKeptForResend(t *testing.T) {
-	onBothRadios(t, func(w *world) {
-		text, parts := w.answerOf(3)
-		w.ada.starts("one").answers(text)
-		w.refuses(w.ada.starts("two").answers(text), "used up")
-		w.ada.reads(parts...)
-		w.ada.isRefusedSilently("/resend")
-		w.wait(time.Until(w.packets()[0].at.Add(time.Hour - 5*time.Second)))
-		w.ada.isRefusedSilently("/resend")
-		w.ada.says("/resend")
-		w.ada.reads(parts...)
-	}, perHour(5))
-}
-
-func TestTheWholeHourCanBeUsedAndItsCountSurvivesAnything(t *testing.T) {
+func TestAFullHourIsExplainedAndItsCountSurvivesAnything(t *testing.T) {
 	onBothRadios(t, func(w *world) {
 		for _, upset := range []func(){func() { w.unplug(); w.plugIn() }, w.restart, w.killAndRestart} {
-			text, parts := w.answerOf(4)
+			text, parts := w.answerOf(3)
 			w.ada.starts("report").answers(text)
 			w.ada.reads(parts...)
 			upset()
 		}
-		w.refuses(w.ada.starts("hello").answers("Hi."), "used up")
-		w.equal("packets counted", w.gateway.Status().Budget.PacketsUsed, 12)
+		w.ada.chats("hello")
+		w.ada.starts("and now?").answers("Hi.")
+		w.contains(w.ada.receives(1)[0], usedUp)
+		w.ada.says("/ping")
+		w.contains(w.ada.receives(1)[0], "sent 11/12")
+		w.equal("the hour after", w.ada.unreadAfter(time.Hour), []string{"(56 min ago) Hi."})
 	})
 }
 
 func TestOneNodeCannotUseUpTheOthersPackets(t *testing.T) {
 	onBothRadios(t, func(w *world) {
-		for range 8 {
+		for range 9 {
 			w.ada.chats("hello")
 		}
-		w.refuses(w.ada.starts("hello").answers("Hi."), "used up")
-		text, parts := w.answerOf(4)
-		w.bob.starts("report").answers(text)
-		w.bob.reads(parts...)
+		w.ada.starts("hello").answers("Hi.")
+		w.contains(w.ada.receives(1)[0], usedUp)
+		w.bob.chats("hello")
 	}, withBob)
-}
-
-func TestATimedReplyIsRefusedWhileTheLinkIsDownAndKeptInMemoryOnly(t *testing.T) {
-	onBothRadios(t, func(w *world) {
-		turn := w.ada.starts("what is the door code?")
-		w.unplug()
-		w.equal("the reason", turn.answers("It is Sesame.").Reason, notConnected)
-		w.plugIn()
-		w.ada.readsNothing()
-		w.ada.says("/resend")
-		w.ada.reads("It is Sesame.")
-		w.stop()
-		w.equal("on disk", w.disk.holds("Sesame"), false)
-	})
-}
-
-func TestTheHostLearnsHowManyPartsWentBeforeTheLinkFailed(t *testing.T) {
-	onBothRadios(t, func(w *world) {
-		text, parts := w.answerOf(3)
-		turn := w.ada.starts("report")
-		turn.sends(text)
-		w.wait(25 * time.Second)
-		w.unplug()
-		w.wait(time.Minute)
-		w.plugIn()
-		w.equal("the reason", w.host.learns("failed 2/3")[0].Reason, notConnected)
-		w.refuses(turn.sends(text), "one reply")
-		w.ada.reads(parts[:2]...)
-	})
-}
-
-func TestATimedPartThatMayHaveBeenWrittenIsNotWrittenAgain(t *testing.T) {
-	onBothRadios(t, func(w *world) {
-		w.setFault(func(f *faults) { f.hangsOn = "Hi there." })
-		w.ada.starts("hello").answers("Hi there.")
-		w.wait(time.Minute)
-		w.host.learns("failed 1/1")
-		w.equal("packets", len(w.packets()), 1)
-	})
 }
 
 func TestATimedReplyWaitsTwelveSecondsForAFullQueueAndThenCostsNothing(t *testing.T) {
@@ -140,13 +122,10 @@ func TestATimedReplyWaitsTwelveSecondsForAFullQueueAndThenCostsNothing(t *testin
 		turn := w.ada.starts("hello")
 		w.jam(true)
 		turn.answers("Hi.")
-		w.wait(12*time.Second - time.Millisecond)
-		w.host.learns()
-		w.wait(time.Millisecond)
-		w.contains(w.host.learns("failed 0/1")[0].Reason, "queue stayed full")
-		w.jam(false)
-		w.ada.readsNothing()
+		w.wait(12 * time.Second)
 		w.equal("packets counted", w.gateway.Status().Budget.PacketsUsed, 0)
+		w.jam(false)
+		w.ada.reads("Hi.")
 	})
 }
 
@@ -162,7 +141,8 @@ func TestTheHourHoldsEvenForAPartThatTheRadioTurnedDown(t *testing.T) {
 	onMeshtastic(t, func(w *world) {
 		w.radioRefuses(wire.Reason_REASON_TOO_SOON)
 		w.ada.starts("hello").answers("Hi.")
-		w.equal("read", w.ada.unreadAfter(61*time.Minute), []string(nil))
-		w.contains(w.host.learns("sent 1/1", "failed 1/1")[1].Reason, "used up")
+		w.equal("read", w.ada.unreadAfter(59*time.Minute), []string(nil))
+		w.contains(w.host.learns("kept 0/1")[0].Reason, "used up")
+		w.ada.reads("(60 min ago) Hi.")
 	}, perHour(1))
 }

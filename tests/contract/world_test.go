@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/adapter/delivery"
 	"radio-dm-gateway/internal/gateway/link"
 	"radio-dm-gateway/internal/sim"
 	"radio-dm-gateway/meshcore"
@@ -40,7 +41,9 @@ type world struct {
 	link    *link.Link
 	// beat is time enough for a message to reach the gateway.
 	beat time.Duration
-	over chan struct{}
+	// patient people pass over the line about a slow agent.
+	patient bool
+	over    chan struct{}
 
 	mu      sync.Mutex
 	log     bytes.Buffer
@@ -58,9 +61,11 @@ func configured(change func(*adapter.Config)) option {
 func timed(*world) func() { return nil }
 
 func confirmed(w *world) func() {
-	w.config.Confirmed, w.config.MinGap, w.config.MaxPerHour = true, 0, 0
+	w.config.Pace, w.config.Limits = "confirmed", delivery.Limits{AirtimePercent: 3}
 	return nil
 }
+
+func patient(w *world) func() { w.patient = true; return nil }
 
 func withBob(w *world) func() {
 	return func() { w.config.Allowed = append(w.config.Allowed, w.bob.listed()) }
@@ -104,7 +109,7 @@ func onBothRadios(t *testing.T, story func(*world), options ...option) {
 	onMeshCore(t, story, options...)
 }
 
-// everywhere plays a story on both radios in both kinds of delivery.
+// everywhere plays a story on both radios at both paces.
 func everywhere(t *testing.T, story func(*world), options ...option) {
 	t.Run("timed", func(t *testing.T) { onBothRadios(t, story, options...) })
 	t.Run("confirmed", func(t *testing.T) { onBothRadios(t, story, append([]option{confirmed}, options...)...) })
@@ -114,7 +119,7 @@ func play(t *testing.T, driver radio.Driver, story func(*world), options []optio
 	synctest.Test(t, func(t *testing.T) {
 		w := &world{
 			T: t, beat: time.Second, over: make(chan struct{}),
-			config:  adapter.Config{Driver: driver, MinGap: 20 * time.Second, MaxPerHour: 12, AirtimePercent: 3, ChunkBytes: 200, MaxChunks: 4},
+			config:  adapter.Config{Driver: driver, Pace: "timed", Limits: delivery.Limits{MinGap: 20 * time.Second, MaxPerHour: 12, AirtimePercent: 10}, ChunkBytes: 200, MaxChunks: 4},
 			options: sim.Options{Radio: strings.ToLower(driver.Name), People: 3},
 		}
 		w.options.OnFrame = w.keepQueueFull

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/adapter/delivery"
 )
 
 // story is a day with no mesh: a test says what happened, and when.
@@ -21,8 +21,8 @@ type budgetOf struct {
 	packets int
 }
 
-func (b budgetOf) budget() adapter.BudgetStatus { return adapter.BudgetStatus{PacketLimit: b.packets} }
-func (budgetOf) close()                         {}
+func (b budgetOf) budget() delivery.Usage { return delivery.Usage{PacketLimit: b.packets} }
+func (budgetOf) close()                   {}
 
 func (s story) wait(minutes float64) { time.Sleep(time.Duration(minutes * float64(time.Minute))) }
 

@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/adapter/delivery"
 	"radio-dm-gateway/internal/sim"
 	"radio-dm-gateway/radio"
 )
@@ -228,7 +228,7 @@ func airIn(list []transmission, s span) (air time.Duration) {
 
 // sampleHour records how full the hour really is, for each person: what the
 // base has sent, and what their next answer still needs, against the limits.
-func (d *day) sampleHour() adapter.BudgetStatus {
+func (d *day) sampleHour() delivery.Usage {
 	budget := d.service.budget()
 	partBytes := min(200, d.family.driver.MaxText)
 	partAir := d.site.mesh.Airtime(partBytes + 35)

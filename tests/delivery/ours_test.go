@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/adapter/delivery"
 	"radio-dm-gateway/internal/gateway"
 	"radio-dm-gateway/internal/gateway/link"
 	"radio-dm-gateway/internal/gateway/settings"
@@ -77,7 +79,7 @@ func (s *gatewayService) askApproval(turn turn, refused func()) {
 	}()
 }
 
-func (s *gatewayService) budget() adapter.BudgetStatus { return s.rules.Status().Budget }
+func (s *gatewayService) budget() delivery.Usage { return s.rules.Status().Budget }
 
 func (s *gatewayService) busy() bool {
 	return slices.ContainsFunc(s.rules.Status().Nodes, func(n adapter.NodeStatus) bool { return n.Unsent+n.Waiting > 0 })
@@ -90,8 +92,8 @@ type host struct {
 	agent agent
 }
 
-func (h *host) HandleMessage(_ context.Context, node radio.NodeID, token, text string, _ bool) (bool, error) {
-	h.agent.run(turn{node, token}, text)
+func (h *host) HandleMessage(_ context.Context, m adapter.Message) (bool, error) {
+	h.agent.run(turn{m.Node, m.Turn}, m.Text)
 	return false, nil
 }
 
@@ -122,6 +124,15 @@ func (d *memoryDisk) Load(name string, _ int, into any) error {
 		return err
 	}
 	return json.Unmarshal(encoded, into)
+}
+
+func (d *memoryDisk) List(folder string) (names []string, _ error) {
+	for name := range d.documents.Range {
+		if name, inside := strings.CutPrefix(name.(string), folder+"/"); inside {
+			names = append(names, name)
+		}
+	}
+	return names, nil
 }
 
 func (*memoryDisk) Record(string, string, int, time.Time) error { return nil }

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/adapter/delivery"
 	"radio-dm-gateway/internal/gateway/link"
 	"radio-dm-gateway/radio"
 )
@@ -150,9 +150,9 @@ func (b *peerService) askApproval(turn turn, _ func()) {
 	b.answer(turn, "Reply /approve or /deny. Run: "+approvalCommand)
 }
 
-func (*peerService) budget() adapter.BudgetStatus { return adapter.BudgetStatus{} }
-func (b *peerService) busy() bool                 { return b.unsent.Load() > 0 }
-func (b *peerService) close()                     { b.stop(); b.running.Wait() }
+func (*peerService) budget() delivery.Usage { return delivery.Usage{} }
+func (b *peerService) busy() bool           { return b.unsent.Load() > 0 }
+func (b *peerService) close()               { b.stop(); b.running.Wait() }
 
 // session is what a peer's policy is written in. Once the service is closed it neither sends nor waits.
 type session struct {

@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"testing"
 
-	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/adapter/delivery"
 	"radio-dm-gateway/internal/gateway/link"
 	"radio-dm-gateway/internal/sim"
 	"radio-dm-gateway/radio"
@@ -55,7 +55,7 @@ type service interface {
 	// askApproval calls refused, on any goroutine, if the person is not asked.
 	askApproval(turn turn, refused func())
 	// budget is zero for a policy that has none.
-	budget() adapter.BudgetStatus
+	budget() delivery.Usage
 	// busy reports that something is still to be sent.
 	busy() bool
 	close()

@@ -45,8 +45,8 @@ func (h host) ReadCommand(ctx context.Context, text string) (string, error) {
 	return result.Command, err
 }
 
-func (h host) HandleMessage(ctx context.Context, node radio.NodeID, turn, text string, isCommand bool) (bool, error) {
-	result, err := call[rpc.Taken](ctx, h, rpc.MethodHandleMessage, rpc.Message{Node: string(node), Turn: turn, Text: text, Command: isCommand})
+func (h host) HandleMessage(ctx context.Context, m adapter.Message) (bool, error) {
+	result, err := call[rpc.Taken](ctx, h, rpc.MethodHandleMessage, rpc.Message{Node: string(m.Node), Turn: m.Turn, Text: m.Text, Command: m.IsCommand, Context: m.Context})
 	return result.Busy, err
 }
 

@@ -188,7 +188,7 @@ func TestWhatAHostSaysOfItselfShapesTheGatewaysLines(t *testing.T) {
 			"/UNDO 2": "This agent has no /undo.",
 			"!retry":  "This agent has no /retry.",
 			"/stop":   "Nothing to stop.",
-			"/help":   "/more /resend [n] /stop /new /ping /approve /deny /status /whoami - anything else goes to the agent.",
+			"/help":   "/more /resend [n] /stop /new /ping /urgent /approve /deny /status /whoami - anything else goes to the agent.",
 		} {
 			time.Sleep(time.Minute)
 			r.person.Say(said)
@@ -225,8 +225,6 @@ func TestANoticeIsLeftForTheNextGatewayWhenNoneRuns(t *testing.T) {
 		}
 		notify("notify_nodes")
 		params.Settings["notify_nodes"] = r.person.ID
-		notify("not connected")
-		params.Settings["delivery"] = "confirmed"
 
 		blocked := filepath.Join(r.dir, "replacement.tmp", "full")
 		if err := os.MkdirAll(blocked, 0o700); err != nil {
@@ -339,6 +337,7 @@ func TestASecondConnectReplacesTheFirstEvenIfItIsRefused(t *testing.T) {
 		r.connect()
 		r.turn("once")
 		none(r, r.messages)
+		next(r, r.person.Received()) // that the agent is slow
 		if _, err := r.Connect(r.Context(), rpc.Connect{DataDir: r.dir}); err == nil {
 			r.Fatal("connected with no url")
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/adapter/delivery"
 	"radio-dm-gateway/internal/gateway/link"
 	"radio-dm-gateway/meshcore"
 	"radio-dm-gateway/meshtastic"
@@ -17,6 +18,27 @@ import (
 
 // Drivers are the radios that a URL can name.
 var Drivers = []radio.Driver{meshtastic.Driver, meshcore.Driver}
+
+// The values of the setting delivery.
+const Timed, Confirmed = "timed", "confirmed"
+
+// MostAirtime is the highest airtime_percent.
+const MostAirtime = 10
+
+// paces are the defaults that delivery chooses.
+var paces = map[string]delivery.Limits{
+	Timed:     {MinGap: 20 * time.Second, MaxPerHour: 12, AirtimePercent: MostAirtime},
+	Confirmed: {AirtimePercent: 3},
+}
+
+// Recommended is what setup writes, for a radio on which a whole answer needs that percentage of an hour.
+func Recommended(wholePercent float64) map[string]any {
+	block := map[string]any{"delivery": Confirmed}
+	if wholePercent > paces[Confirmed].AirtimePercent {
+		block["airtime_percent"] = int(min(wholePercent, MostAirtime))
+	}
+	return block
+}
 
 // ErrNoURL means that no radio has been chosen yet.
 var ErrNoURL = errors.New("url is not set")
@@ -63,18 +85,13 @@ func Read(block map[string]any, getenv func(string) string) (Settings, error) {
 	s.Allowed = r.contacts(r.list("allowed_nodes"), driver)
 	s.Approvers = r.approvers(driver, s.Allowed)
 	s.Notify = r.among(r.list("notify_nodes"), driver, s.Allowed)
-	s.Confirmed = r.confirmed()
+	s.Serial, s.Pace = endpoint.Serial, r.pace()
 
-	gap, hourly := 20.0, 12.0
-	if s.Confirmed {
-		gap, hourly = 0, 0
-	}
+	// /urgent lifts a limit as far as the settings could go, unless the owner wrote it.
+	s.Limits, s.Lifted = r.limits(paces[s.Pace]), newReader(block, getenv).limits(delivery.Limits{AirtimePercent: MostAirtime})
 	largest := float64(min(200, driver.MaxText))
-	s.MinGap = time.Duration(r.number("min_gap_seconds", seconds, gap, 10, 3600) * float64(time.Second))
-	s.MaxPerHour = int(r.number("max_per_hour", packetsAnHour, hourly, 1, 30))
 	s.ChunkBytes = int(r.number("chunk_bytes", byteCount, largest, 64, largest))
 	s.MaxChunks = int(r.number("max_chunks", partCount, 4, 1, 8))
-	s.AirtimePercent = r.number("airtime_percent", percentage, 3, 0.1, 10)
 
 	s.Binary, _ = r.text(r.scalar("binary"))
 	s.DigestChannels = r.channels(r.list("digest_channels"), driver)
@@ -105,12 +122,21 @@ func (r *reader) endpoint() (link.Endpoint, error) {
 	return endpoint, nil
 }
 
-func (r *reader) confirmed() bool {
+func (r *reader) pace() string {
 	given := r.scalar("delivery")
-	mode, ok := r.text(given)
-	confirmed := strings.EqualFold(mode, "confirmed")
-	if ok && !confirmed && !strings.EqualFold(mode, "timed") {
-		r.refuse(given, fmt.Errorf("%s is neither timed nor confirmed", quote(mode)))
+	typed, ok := r.text(given)
+	if _, known := paces[strings.ToLower(typed)]; known {
+		return strings.ToLower(typed)
+	} else if ok {
+		r.refuse(given, fmt.Errorf("%s is neither timed nor confirmed", quote(typed)))
 	}
-	return confirmed
+	return Timed
+}
+
+func (r *reader) limits(unset delivery.Limits) delivery.Limits {
+	return delivery.Limits{
+		MinGap:         time.Duration(r.number("min_gap_seconds", seconds, unset.MinGap.Seconds(), 10, 3600) * float64(time.Second)),
+		MaxPerHour:     int(r.number("max_per_hour", packetsAnHour, float64(unset.MaxPerHour), 1, 30)),
+		AirtimePercent: r.number("airtime_percent", percentage, unset.AirtimePercent, 0.1, MostAirtime),
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/adapter/delivery"
 	"radio-dm-gateway/radio"
 )
 
@@ -52,7 +53,10 @@ func codes(s Settings) (codes []string) {
 }
 
 func TestDefaults(t *testing.T) {
-	want := adapter.Config{MinGap: 20 * time.Second, MaxPerHour: 12, AirtimePercent: 3, ChunkBytes: 200, MaxChunks: 4}
+	want := adapter.Config{
+		Pace: Timed, Limits: delivery.Limits{MinGap: 20 * time.Second, MaxPerHour: 12, AirtimePercent: 10},
+		Lifted: delivery.Limits{AirtimePercent: 10}, ChunkBytes: 200, MaxChunks: 4,
+	}
 	s := mustRead(t, block{"group_sessions_per_user": true, "_enabled_explicit": true, "approvals": block{}, "enabled": true}, nil)
 	if !reflect.DeepEqual(s.Config, want) || s.Endpoint.Address != "radio.example:4403" || s.Notes != nil || s.DigestChannels != nil {
 		t.Errorf("got %+v", s)
@@ -60,7 +64,7 @@ func TestDefaults(t *testing.T) {
 }
 
 func TestGapAndHourlyLimitBindConfirmedOnlyWhenSet(t *testing.T) {
-	if s := mustRead(t, block{"delivery": "confirmed"}, nil); !s.Confirmed || s.MinGap != 0 || s.MaxPerHour != 0 {
+	if s := mustRead(t, block{"delivery": "confirmed"}, nil); s.Pace != Confirmed || s.MinGap != 0 || s.MaxPerHour != 0 {
 		t.Errorf("unset: %+v", s)
 	}
 	s := mustRead(t, block{"delivery": "confirmed", "min_gap_seconds": 20, "max_per_hour": 12}, nil)
@@ -70,11 +74,12 @@ func TestGapAndHourlyLimitBindConfirmedOnlyWhenSet(t *testing.T) {
 }
 
 func TestSettingsAsPeopleTypeThem(t *testing.T) {
+	written := delivery.Limits{MinGap: 90 * time.Second, MaxPerHour: 6, AirtimePercent: 2.5}
 	want := Settings{
 		Config: adapter.Config{
 			Allowed:   []radio.Contact{{ID: "!aabbccdd", Key: radio.Key{1}}, {ID: "!0000007b"}},
 			Approvers: []radio.NodeID{"!aabbccdd"}, Notify: []radio.NodeID{"!0000007b"},
-			Confirmed: true, MinGap: 90 * time.Second, MaxPerHour: 6, AirtimePercent: 2.5, ChunkBytes: 180, MaxChunks: 3,
+			Pace: Confirmed, Limits: written, Lifted: written, ChunkBytes: 180, MaxChunks: 3,
 		},
 		Binary: "/opt/my radio/gateway", DigestChannels: []int{0, 2},
 	}
@@ -120,12 +125,12 @@ func TestSettingsAsPeopleTypeThem(t *testing.T) {
 
 func TestNumbersAreClampedWithANote(t *testing.T) {
 	for value, want := range map[string]adapter.Config{
-		"-1":    {MinGap: 10 * time.Second, MaxPerHour: 1, AirtimePercent: 0.1, ChunkBytes: 64, MaxChunks: 1},
-		"0":     {MinGap: 10 * time.Second, MaxPerHour: 1, AirtimePercent: 0.1, ChunkBytes: 64, MaxChunks: 1},
-		"1e999": {MinGap: time.Hour, MaxPerHour: 30, AirtimePercent: 10, ChunkBytes: 200, MaxChunks: 8},
+		"-1":    {Limits: delivery.Limits{MinGap: 10 * time.Second, MaxPerHour: 1, AirtimePercent: 0.1}, ChunkBytes: 64, MaxChunks: 1},
+		"0":     {Limits: delivery.Limits{MinGap: 10 * time.Second, MaxPerHour: 1, AirtimePercent: 0.1}, ChunkBytes: 64, MaxChunks: 1},
+		"1e999": {Limits: delivery.Limits{MinGap: time.Hour, MaxPerHour: 30, AirtimePercent: 10}, ChunkBytes: 200, MaxChunks: 8},
 	} {
 		s := mustRead(t, block{"min_gap_seconds": value, "max_per_hour": value, "airtime_percent": value, "chunk_bytes": value, "max_chunks": value}, nil)
-		if !reflect.DeepEqual(s.Config, want) || !slices.Equal(codes(s), slices.Repeat([]string{Clamped}, 5)) {
+		if want.Pace, want.Lifted = Timed, want.Limits; !reflect.DeepEqual(s.Config, want) || !slices.Equal(codes(s), slices.Repeat([]string{Clamped}, 5)) {
 			t.Errorf("%s: %+v", value, s)
 		}
 	}
@@ -279,7 +284,7 @@ func FuzzRead(f *testing.F) {
 		}
 		_, narrowed := b["approvers"]
 		if s.ChunkBytes < 64 || s.ChunkBytes > 200 || s.MaxChunks < 1 || s.MaxChunks > 8 || !(s.AirtimePercent >= 0.1 && s.AirtimePercent <= 10) ||
-			!s.Confirmed && (s.MinGap < 10*time.Second || s.MaxPerHour < 1) || narrowed && s.Approvers == nil {
+			s.Pace == Timed && (s.MinGap < 10*time.Second || s.MaxPerHour < 1) || narrowed && s.Approvers == nil {
 			t.Errorf("got %+v", s)
 		}
 	})

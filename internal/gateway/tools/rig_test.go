@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"radio-dm-gateway/adapter"
 	"radio-dm-gateway/internal/gateway"
 	"radio-dm-gateway/internal/gateway/link"
 	"radio-dm-gateway/internal/sim"
@@ -40,8 +41,8 @@ type host struct {
 	turns chan string
 }
 
-func (h host) HandleMessage(_ context.Context, _ radio.NodeID, turn, _ string, _ bool) (bool, error) {
-	h.turns <- turn
+func (h host) HandleMessage(_ context.Context, m adapter.Message) (bool, error) {
+	h.turns <- m.Turn
 	return false, nil
 }
 

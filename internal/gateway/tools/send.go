@@ -29,10 +29,7 @@ func (b Box) send(ctx context.Context, given arguments) (any, error) {
 	if !queued.Queued {
 		return nil, errors.New(queued.Reason)
 	}
-	note := "Not yet delivered. It is sent once, and is lost if the node is out of range."
-	if b.Settings.Confirmed {
-		note = "Not yet delivered. It is kept for up to 24 hours until the node takes it, so do not send it again."
-	}
+	const note = "Not yet delivered. It is kept for up to 24 hours until the node takes it, so do not send it again."
 	return sent{true, node.ID, queued.Parts, queued.Cut, note}, nil
 }
 

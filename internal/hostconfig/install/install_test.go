@@ -92,7 +92,7 @@ func TestAnAccountHasTheChannelsSettingsAndNoVariables(t *testing.T) {
 	user(t, map[string]string{clawFile: twoRadios, ".openclaw/.env": "MESHTASTIC_NOTIFY_NODES=7"})
 	_, config := read(t, Choice{Account: "roof"})
 	got, err := config.Settings(nil)
-	if err != nil || got.Endpoint.Address != "roof:4403" || !got.Confirmed || got.MaxChunks != 3 || got.Allowed[0].ID != "!aabbccdd" || got.Notify != nil || config.SaveNote == "" {
+	if err != nil || got.Endpoint.Address != "roof:4403" || got.Pace != "confirmed" || got.MaxChunks != 3 || got.Allowed[0].ID != "!aabbccdd" || got.Notify != nil || config.SaveNote == "" {
 		t.Errorf("%+v, %v", got, err)
 	}
 

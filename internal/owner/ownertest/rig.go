@@ -25,7 +25,6 @@ import (
 	"radio-dm-gateway/internal/hostconfig/install"
 	"radio-dm-gateway/internal/owner"
 	"radio-dm-gateway/internal/sim"
-	"radio-dm-gateway/radio"
 )
 
 // Rig is one owner's machine. Every URL leads to the mesh's base.
@@ -131,7 +130,7 @@ func (r *Rig) Serve(command string) *gateway.Instance {
 // thinking is an agent that takes every message and never answers.
 type thinking struct{ gateway.NoHost }
 
-func (thinking) HandleMessage(context.Context, radio.NodeID, string, string, bool) (bool, error) {
+func (thinking) HandleMessage(context.Context, adapter.Message) (bool, error) {
 	return false, nil
 }
 

@@ -1,8 +1,11 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"math"
 	"slices"
 
 	"radio-dm-gateway/internal/gateway/settings"
@@ -11,22 +14,19 @@ import (
 )
 
 const (
-	aboutConfirmed = "Confirmed delivery sends the next part as soon as the last is acknowledged, sends a lost part again, and keeps an answer while you are out of range. " +
-		"That costs airtime on a channel that others share: up to %g%% of each hour (%.0f seconds), where timed delivery sends at most 12 packets an hour, 20 seconds apart, and none twice."
+	aboutConfirmed = "The confirmed pace sends each part as soon as the last is acknowledged, within %g%% of each hour (%.0f seconds) on a channel that others share%s. " +
+		"The timed pace sends at most 12 packets an hour, 20 seconds apart: 10 short answers. Both send a lost part again."
 	aboutNotices = "With notices on, the agent may write to your radio unasked: a reminder, or the result of a scheduled job. They share the same airtime budget."
 )
 
 func (s *setup) askAndSave(ctx context.Context) error {
 	read, _ := s.config.Settings(s.changed)
-	// An owner who has chosen timed is not talked out of it by Enter or --yes.
-	usual := read.Confirmed || !s.config.Sets("delivery")
-	confirmed, err := s.confirm(ctx, s.Confirmed, usual, fmt.Sprintf(aboutConfirmed, read.AirtimePercent, read.AirtimePercent*36), "Use confirmed delivery (recommended)?")
-	if err != nil {
+	if err := s.askPace(ctx, read); err != nil {
 		return err
 	}
-	s.changed["delivery"] = delivery(confirmed)
 
-	approvals := false
+	var approvals bool
+	var err error
 	if s.config.ApprovalOffer != "" {
 		if approvals, err = s.confirm(ctx, s.Approvals, true, s.config.ApprovalOffer, "Ask before dangerous commands (recommended)?"); err != nil {
 			return err
@@ -60,6 +60,31 @@ func (s *setup) askAndSave(ctx context.Context) error {
 	s.Console.Say("\nSaved %s\n\n%s", s.config.Path, s.config.Tools)
 	s.Console.Findings(s.config.Findings)
 	return nil
+}
+
+func (s *setup) askPace(ctx context.Context, read settings.Settings) error {
+	now, err := s.session.Inspect(ctx)
+	if err != nil {
+		return err
+	}
+	recommended := settings.Recommended(now.Budget.WholePercent)
+	if s.config.Sets("airtime_percent") {
+		delete(recommended, "airtime_percent")
+	}
+	proposed := maps.Clone(s.changed)
+	maps.Copy(proposed, recommended)
+	then, _ := s.config.Settings(proposed)
+	percent, answers := min(then.AirtimePercent, cmp.Or(now.Radio.DutyCycle, 100)/2), ""
+	if now.Budget.AnswerAir > 0 {
+		answers = fmt.Sprintf(": about %.0f short answers", math.Floor(percent*36*0.9/now.Budget.AnswerAir))
+	}
+	// An owner who has chosen timed is not talked out of it by Enter or --yes.
+	usual := read.Pace == settings.Confirmed || !s.config.Sets("delivery")
+	confirmed, err := s.confirm(ctx, s.Confirmed, usual, fmt.Sprintf(aboutConfirmed, percent, percent*36, answers), "Use confirmed delivery (recommended)?")
+	if s.changed["delivery"] = delivery(confirmed); confirmed {
+		maps.Copy(s.changed, recommended)
+	}
+	return err
 }
 
 func (s *setup) addNotices(read settings.Settings, nodes ...radio.NodeID) {

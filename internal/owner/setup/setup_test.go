@@ -70,7 +70,7 @@ func TestFromAPortToAPairedNodeWithNotices(t *testing.T) {
 			read := r.Settings()
 			config, _ := r.Install.Read()
 			if !slices.Equal(*opened, []string{"/dev/radio"}) || !read.Endpoint.Serial || !strings.EqualFold(read.Driver.Name, options.Radio) ||
-				!read.Confirmed || !slices.Equal(read.Notify, []radio.NodeID{r.Person.ID}) || len(config.Findings) > 0 {
+				read.Pace != "confirmed" || !slices.Equal(read.Notify, []radio.NodeID{r.Person.ID}) || len(config.Findings) > 0 {
 				r.Errorf("opened %v, with %v:\n%s", *opened, config.Findings, r.Config())
 			}
 			if !strings.HasPrefix(r.Config(), ownersOwn) || !r.Stored().Nodes[0].Allowed {
@@ -107,7 +107,7 @@ func TestAFailedRadioIsAskedForAgain(t *testing.T) {
 		dialing(&m, map[string]error{"/dev/printer": link.ErrPortBusy})
 		r.Must(Run(r.Context(), m, Answers{}))
 		r.Shown(`(?s)another program has the serial port.*"ble://".*run: radio-dm-gateway pair`)
-		if read := r.Settings(); read.Endpoint.String() != "tcp://radio.local:4403" || read.Confirmed || strings.Contains(r.Config(), "approvals") {
+		if read := r.Settings(); read.Endpoint.String() != "tcp://radio.local:4403" || read.Pace != "timed" || strings.Contains(r.Config(), "approvals") {
 			r.Error(r.Config())
 		}
 	})

@@ -29,6 +29,7 @@ const (
 	Ping
 	More
 	Resend
+	Urgent
 	// Reaction is an app's way of sending an emoji for an earlier message.
 	Reaction
 )
@@ -150,6 +151,8 @@ func readNamed(name string, arguments []string, situation Situation) Command {
 		return Command{Kind: Help}
 	case "ping":
 		return Command{Kind: Ping}
+	case "urgent":
+		return Command{Kind: Urgent}
 	case "more":
 		return Command{Kind: More}
 	case "resend":

@@ -49,3 +49,23 @@ func (p Page) Part(i int, mark string) string {
 	}
 	return part + cutMark
 }
+
+// Holds is the bytes of text that so many parts carry.
+func (l Layout) Holds(count int) int {
+	if count == 1 {
+		return l.Bytes
+	}
+	return count * (l.Bytes - labelBytes)
+}
+
+// Sound reports whether a page that was read from a file can be used.
+func (p Page) Sound() bool {
+	at := 0
+	for _, span := range p.Spans {
+		if span.From < at || span.To <= span.From {
+			return false
+		}
+		at = span.To
+	}
+	return len(p.Spans) > 0 && len(p.Spans) <= 8 && at <= p.RestAt && p.RestAt <= len(p.Text)
+}

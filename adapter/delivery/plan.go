@@ -1,0 +1,307 @@
+package delivery
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"radio-dm-gateway/adapter/event"
+	"radio-dm-gateway/adapter/words"
+	"radio-dm-gateway/radio"
+)
+
+// plan is what each route could do now. Making one adds and removes no text.
+type plan struct {
+	o      *Outbox
+	shares map[radio.NodeID]float64
+	// ahead is what the held answers met so far have first call on.
+	ahead amount
+	holds []hold
+	best  *choice
+	wake  time.Time
+}
+
+// choice is a packet that could go next. A ping has no part.
+type choice struct {
+	route   *route
+	item    *item
+	part    *part
+	wantAck bool
+	claim   claim
+}
+
+func (c *choice) bytes() int {
+	if c.part == nil {
+		return 0
+	}
+	return len(c.item.onAir(c.part))
+}
+
+// hold is a reason for which a text cannot go, or with no item all of a route's.
+type hold struct {
+	route  *route
+	item   *item
+	reason event.Reason
+	until  time.Time
+}
+
+var urgency = []event.Class{event.Question, event.News, event.Line, event.Reply, event.Notice}
+
+func rank(it *item) int { return slices.Index(urgency, it.Class) }
+
+func newPlan(o *Outbox) *plan {
+	p := &plan{o: o, shares: o.budget.shares()}
+	var heads []choice
+	for _, r := range o.busy {
+		heads = append(heads, p.heads(r)...)
+	}
+	// The hour is offered first to questions, then to answers: those begun, then of whoever has had least of it.
+	turn := func(c choice) int {
+		turn := 2 * slices.Index([]event.Class{event.Question, event.Reply, event.News, event.Line, event.Notice}, c.item.Class)
+		if c.item.untouched() && !c.item.ageSeen {
+			turn++
+		}
+		return turn
+	}
+	slices.SortStableFunc(heads, func(a, b choice) int {
+		return cmp.Or(turn(a)-turn(b), cmp.Compare(p.shares[a.route.node], p.shares[b.route.node]), a.item.Made.Compare(b.item.Made))
+	})
+	o.noticesHeld = ""
+	if !o.modem.up {
+		o.noticesHeld = event.NoLink
+	}
+	for _, c := range heads {
+		if c.item.Class == event.Notice && o.noticesHeld != "" && !o.budget.isLifted(o.now, c.route.node) {
+			p.holds = append(p.holds, hold{route: c.route, item: c.item, reason: o.noticesHeld})
+		} else {
+			p.consider(c)
+		}
+	}
+	return p
+}
+
+// heads lists what a route would send, budget permitting, and notes what else holds it.
+func (p *plan) heads(r *route) (heads []choice) {
+	o := p.o
+	all := hold{route: r}
+	switch {
+	case !r.open:
+		all.reason = event.Forgotten
+	case !o.modem.up:
+		all.reason = event.NoLink
+	case o.now.Before(o.modem.dutyUntil):
+		all.reason, all.until = event.DutyCycle, o.modem.dutyUntil
+	}
+	if all.reason != "" {
+		p.holds, p.wake = append(p.holds, all), earliest(p.wake, all.until)
+		return nil
+	}
+	switch {
+	case r.away(o.now):
+		p.holds = append(p.holds, hold{route: r, reason: r.lost})
+	case r.lost != "":
+		p.wake = earliest(p.wake, r.lostAt.Add(lateAfter))
+	case r.refusals > 2:
+		p.holds = append(p.holds, hold{route: r, reason: r.refused})
+	}
+
+	waits, searches := r.lost != "" || r.overspent(o.now, o.budget.usual.limit), r.lost == event.Away
+	for _, it := range r.heads() {
+		next := it.next(o.now)
+		switch {
+		case o.modem.writing != nil && o.modem.writing.item == it:
+		case it.AtOnce, !waits && !next.due.After(o.now):
+			heads = append(heads, choice{route: r, item: it, part: next})
+		case searches && it.About != event.TooOld && it.About != event.HourUsed:
+			if searches = false; o.config.Driver.Pings {
+				next = nil
+			}
+			heads = append(heads, choice{route: r, item: it, part: next})
+		default:
+			for _, part := range it.waiting() {
+				p.wakeFor(part.due)
+			}
+		}
+	}
+	return heads
+}
+
+func (p *plan) wakeFor(at time.Time) bool {
+	if at.After(p.o.now) {
+		p.wake = earliest(p.wake, at)
+	}
+	return at.After(p.o.now)
+}
+
+func (p *plan) consider(c choice) {
+	o, r, it := p.o, c.route, c.item
+	searching := r.lost != "" && !it.AtOnce
+	affordable := p.mark(&c, o.now)
+	if affordable.After(o.now) && !searching {
+		// By then it may need room for its age.
+		affordable = latest(affordable, p.mark(&c, affordable))
+	}
+	if searching {
+		affordable = latest(affordable, r.searchAt(c.claim.least, o.budget.usual.limit))
+	}
+	switch refund := o.refundDue(); {
+	case affordable.IsZero():
+		p.holds = append(p.holds, hold{route: r, item: it, reason: event.NeverFits})
+	case !affordable.After(o.now):
+		air := o.modem.price(c.bytes(), r.relays).Air
+		clear := latest(o.gapEnds(r), o.modem.busyUntil, r.busyUntil, o.modem.giveWayUntil(it, air, r.policy))
+		if !it.AtOnce {
+			clear = latest(clear, r.pausedUntil)
+		}
+		if !p.wakeFor(clear) && (p.best == nil || c.precedes(p.best)) {
+			p.best = &c
+		}
+	case searching:
+		p.wakeFor(affordable)
+	default:
+		if p.wakeFor(affordable); it.Class == event.Reply {
+			p.ahead.add(c.claim.worst, 1)
+			p.ahead.add(c.claim.least, float64(it.Left()-1))
+		}
+		// Packets in flight are charged at their worst, and may yet give most of it back.
+		if !p.wakeFor(refund) {
+			p.holds = append(p.holds, hold{r, it, event.HourUsed, affordable})
+			if it.Class == event.Notice && !c.claim.lifted {
+				o.noticesHeld = event.HourUsed
+			}
+		}
+	}
+}
+
+// mark readies a choice to go at that time, and returns when the hour has room for it.
+func (p *plan) mark(c *choice, at time.Time) time.Time {
+	if c.part == nil {
+		return p.afford(c)
+	}
+	c.item.showMarks(p.o.now, at, p.o.layout)
+	c.part = c.item.next(p.o.now)
+	affordable := p.afford(c)
+	if c.part.index < 0 && !affordable.IsZero() {
+		// A preface must not take the air that its part is waiting for.
+		follows := *c
+		follows.part = c.item.waiting()[1]
+		p.afford(&follows)
+		alone := follows.claim
+		follows.claim.ahead.add(c.claim.least, 1)
+		if alone.ahead = c.claim.least; p.o.budget.fits(alone, tally{}) {
+			affordable = latest(affordable, p.o.budget.fitsAt(p.o.now, follows.claim))
+		}
+	}
+	return affordable
+}
+
+// precedes puts questions first and notices last. Between them nodes take turns.
+func (c *choice) precedes(other *choice) bool {
+	tier := func(it *item) int {
+		if it.Class == event.Question || it.Class == event.Notice {
+			return rank(it)
+		}
+		return 1
+	}
+	return cmp.Or(tier(c.item)-tier(other.item), c.route.lastSent.Compare(other.route.lastSent), rank(c.item)-rank(other.item)) < 0
+}
+
+// afford settles a choice's claim, and returns when the hour has room for it; zero if it never will.
+// A part goes with no acknowledgement only where the retransmissions could
+// never be paid for, or where it must not wait: news, and a short text on a
+// preset so slow that its retransmissions would claim half the hour.
+func (p *plan) afford(c *choice) time.Time {
+	b, now := &p.o.budget, p.o.now
+	c.claim, c.wantAck = p.claim(*c, true), true
+	half := b.allowance(c.claim.lifted).forAnswers() / 2
+	at := b.fitsAt(now, c.claim)
+	mayForgo := c.item.Class == event.News || len(c.item.parts) == 1 && c.claim.worst[seconds] > half
+	if c.part == nil || at.Equal(now) || at.After(now) && !mayForgo {
+		return at
+	}
+	if c.claim, c.wantAck = p.claim(*c, false), false; c.claim.worst[seconds] > half {
+		// An hour this small would hold nothing if it kept room for the firmware's one repeat.
+		c.claim.worst = c.claim.least
+	}
+	return b.fitsAt(now, c.claim)
+}
+
+func (p *plan) claim(c choice, wantAck bool) claim {
+	o, r := p.o, c.route
+	claim := p.claimOf(r, c.item.Class)
+	if claim.last = c.item.About == event.HourUsed; c.part == nil {
+		ping := amount{float64(min(o.config.Lifted.MaxPerHour, 1)), o.modem.price(0, r.relays).PingAir.Seconds()}
+		claim.class, claim.least, claim.worst = event.Line, ping, ping
+		return claim
+	}
+	bytes := c.bytes()
+	cost := o.modem.price(bytes, r.relays)
+	if claim.least = (amount{1, cost.Air.Seconds()}); wantAck {
+		claim.least[seconds] += ackOfAck(cost).Seconds()
+	}
+	if c.part.attempts > 0 {
+		cost = o.modem.price(bytes+cost.RetryBytes, r.relays)
+	}
+	worst := time.Duration(cost.Unasked) * cost.Air
+	if wantAck {
+		worst = time.Duration(cost.Transmissions) * (cost.Air + ackOfAck(cost))
+	}
+	if r.relays == radio.UnknownRelays || r.seemsDead(cost) {
+		worst += cost.SearchAir
+	}
+	claim.worst = amount{1, worst.Seconds()}
+	return claim
+}
+
+// claimOf is a claim with all but its cost.
+func (p *plan) claimOf(r *route, class event.Class) claim {
+	o := p.o
+	c := claim{node: r.node, class: class, lifted: o.budget.isLifted(o.now, r.node), lighter: o.allowed - 1}
+	if !c.lifted {
+		c.ahead = p.ahead
+	}
+	for node, share := range p.shares {
+		other := o.route(node)
+		if other.allowed && other != r && (share >= p.shares[r.node] || other.count(event.Reply) > 0) {
+			c.lighter--
+		}
+		if other.open && !other.toldUntil.After(o.now) && other.lost == "" {
+			c.untold++
+		}
+	}
+	return c
+}
+
+// apply reports the holds and gives up what cannot wait. It reports whether that changed the queue.
+func (p *plan) apply() (changed bool) {
+	o := p.o
+	for _, h := range p.holds {
+		r := h.route
+		for _, it := range slices.Clone(r.items) {
+			// What waits behind a text is held with it.
+			behind := h.item != nil && h.item.paged() && it.paged() && rank(it) >= rank(h.item)
+			switch mine := h.item == nil || h.item == it; {
+			case it.ended || !mine && !behind || o.modem.writing != nil && o.modem.writing.item == it && it.AtOnce:
+			case mine && h.reason == event.NeverFits:
+				o.end(r, it, event.Failed, h.reason)
+				changed = true
+			case !it.AtOnce:
+				if h.reason != event.NeverFits {
+					o.hold(r, it, h.reason, h.until)
+				}
+			case h.reason != r.lost && h.reason != r.refused:
+				o.end(r, it, event.Failed, h.reason)
+				changed = true
+			}
+		}
+		if h.reason == event.HourUsed && r.owed && h.item.Class != event.Notice && h.item.About != event.HourUsed &&
+			!r.toldUntil.After(o.now) && h.until.Sub(o.now) >= worthTelling {
+			if t := o.budget.tally(claim{}); o.now.Sub(r.toldAt) < time.Hour && t.news[seconds] > 2*o.budget.usual.reserve[seconds] {
+				continue // Telling everyone again and again would keep the hour full.
+			}
+			r.toldAt, r.toldUntil, r.owed, changed = o.now, h.until, false, true
+			o.say(r, h.item.Exchange, event.HourUsed, words.UsedUp(h.until.Sub(o.now), o.liftable(r)))
+		}
+	}
+	return changed
+}

@@ -1,0 +1,173 @@
+package delivery
+
+import (
+	"time"
+
+	"radio-dm-gateway/adapter/event"
+	"radio-dm-gateway/radio"
+)
+
+// route is one node's texts, and what we know of the way there.
+type route struct {
+	node   radio.NodeID
+	policy *Policy
+	// key is the one that its texts were written for; open says that it may be sent to.
+	key           radio.Key
+	allowed, open bool
+	items         []*item
+
+	relays int
+	// repeats is the mean of the firmware's retransmissions of a packet.
+	repeats float64
+	// The packet of lastTicket has the path until busyUntil.
+	lastTicket          uint64
+	lastSent, busyUntil time.Time
+	pausedUntil         time.Time
+	// silent are the packets since the node was last heard to hear us.
+	silent []*try
+	// refusals counts the packets in a row that our own radio would not take, the last for refused.
+	refusals int
+	refused  event.Reason
+	retried  *part
+	// lost is why it is only searched for, or "". searches counts those packets since it last acknowledged a text.
+	lost     event.Reason
+	lostAt   time.Time
+	searches int
+	// trials counts the times that it was tried for being overheard, the last at trialAt.
+	trials  int
+	trialAt time.Time
+	onTrial bool
+
+	// The person knows that the hour is used up until toldUntil. owed says that they have asked for something since.
+	toldAt, toldUntil time.Time
+	owed              bool
+	// warnAfter says that the answer under way had no room for the warning that the hour runs low.
+	warnedAt  time.Time
+	warnAfter bool
+
+	sent, acked   int
+	ackUnreadable bool
+}
+
+func (r *route) furtherRelays() int { return max(r.relays-1, 0) }
+
+// rerouteAfter is in packets.
+func (r *route) rerouteAfter(cost radio.Cost) int {
+	return r.policy.RerouteAfter / max(cost.Transmissions, 1)
+}
+
+func (r *route) seemsDead(cost radio.Cost) bool {
+	return r.lost != "" || len(r.silent) >= r.rerouteAfter(cost)
+}
+
+// await starts the waits for a packet that was just written.
+func (r *route) await(t *try) {
+	policy := r.policy
+	r.lastTicket, r.busyUntil = t.packet.Ticket, t.at.Add(time.Duration(policy.RoundTrips*float64(t.cost.RoundTrip)))
+	if r.lost != "" {
+		r.searches++
+		return
+	}
+	r.silent = append(r.silent, t)
+	if past := len(r.silent) - r.rerouteAfter(t.cost) - policy.PauseAfter - policy.PausePerRelay*r.furtherRelays(); past >= 0 {
+		r.pausedUntil = r.busyUntil.Add(doubled(policy.FirstPause, past, policy.LongestPause))
+	}
+}
+
+// overspent reports whether the node's silence has cost all that it may, given the hour's limit.
+func (r *route) overspent(now time.Time, limit amount) bool {
+	if len(r.silent) == 0 {
+		return false
+	}
+	last := r.silent[len(r.silent)-1]
+	switch {
+	case now.Sub(r.silent[0].at) >= r.policy.SilentFor, r.onTrial && len(r.silent) >= r.policy.TrialPackets:
+		return true
+	case len(r.silent)*last.cost.Transmissions >= r.policy.SilentTransmissions*(2+r.furtherRelays())/2:
+		return true
+	case len(r.silent) < r.rerouteAfter(last.cost)+r.policy.PausePerRelay*r.furtherRelays():
+		return false
+	}
+	spent := last.spent.amount() // as a guess at the next
+	for _, t := range r.silent {
+		spent.add(t.spent.amount(), 1)
+	}
+	return spent[packets] > r.policy.SilentShare*limit[packets] || spent[seconds] > r.policy.SilentShare*limit[seconds]
+}
+
+// lose stops its texts until the node is heard.
+func (r *route) lose(now time.Time, reason event.Reason) {
+	if r.lost, r.lostAt = reason, now; len(r.silent) > 0 {
+		r.lostAt = r.silent[0].at
+	}
+}
+
+// away reports whether it has been lost for long enough to say so.
+func (r *route) away(now time.Time) bool {
+	return r.lost == event.PeerWrongKey || r.lost != "" && now.Sub(r.lostAt) >= lateAfter
+}
+
+// searchAt is when the next packet of that cost may look for the node.
+func (r *route) searchAt(cost, limit amount) time.Time {
+	hours := max(cost[packets]/limit[packets], cost[seconds]/limit[seconds]) / r.policy.SearchShare
+	steady := min(max(time.Duration(hours*float64(time.Hour)), r.policy.ShortestSearch), time.Hour)
+	return r.lastSent.Add(doubled(steady/time.Duration(r.policy.SearchHeadStart), r.searches, steady))
+}
+
+// resume sends its texts again.
+func (r *route) resume() {
+	if r.lost != "" {
+		for _, it := range r.items {
+			for _, p := range it.waiting() {
+				p.due, p.round = time.Time{}, 0
+			}
+		}
+	}
+	r.lost, r.silent, r.pausedUntil = "", nil, time.Time{}
+}
+
+// found follows a message from the node, or its acknowledgement of a text.
+func (r *route) found() {
+	r.resume()
+	r.searches, r.trials, r.onTrial = 0, 0, false
+}
+
+// overheard follows a packet that anyone could have sent in the node's name.
+func (r *route) overheard(now time.Time) {
+	switch {
+	case r.lost == "" && r.refusals == 0:
+		r.pausedUntil = time.Time{}
+	case r.lost == "":
+	case r.trials == 0 || now.Sub(r.trialAt) >= doubled(r.policy.TrialWait, r.trials-1, time.Hour):
+		r.resume()
+		r.trials, r.trialAt, r.onTrial = r.trials+1, now, true
+	}
+}
+
+// heads are the texts that may go next. A node's answers go one after another, so that their labels cannot be confused.
+func (r *route) heads() (heads []*item) {
+	var reply, notice *item
+	for _, it := range r.items {
+		switch {
+		case !it.paged():
+			heads = append(heads, it)
+		case it.Class == event.Reply && reply == nil:
+			reply, heads = it, append(heads, it)
+		case it.Class == event.Notice && notice == nil:
+			notice = it
+		}
+	}
+	if notice != nil && reply == nil {
+		heads = append(heads, notice)
+	}
+	return heads
+}
+
+func (r *route) count(class event.Class) (count int) {
+	for _, it := range r.items {
+		if it.Class == class {
+			count++
+		}
+	}
+	return count
+}

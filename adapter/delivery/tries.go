@@ -1,0 +1,317 @@
+package delivery
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"radio-dm-gateway/adapter/event"
+	"radio-dm-gateway/adapter/words"
+	"radio-dm-gateway/radio"
+)
+
+// WriteTimeout is the longest that a packet's write may take.
+const WriteTimeout = 13 * time.Second
+
+// try is one packet.
+type try struct {
+	choice
+	packet radio.Packet
+	cost   radio.Cost
+	spent  *Spending
+	at     time.Time
+	// code is the radio's own name for it.
+	code uint64
+	// yielded says that it was called back for a question.
+	yielded bool
+	// transmissions is how many the firmware made; zero while it may make more.
+	transmissions  int
+	relayed, acked bool
+	// early holds receipts that came before the write returned.
+	early []radio.Receipt
+}
+
+func ackOfAck(cost radio.Cost) time.Duration {
+	if cost.AcksAck {
+		return cost.AckAir
+	}
+	return 0
+}
+
+// send charges a packet at its worst, and as late as its write may end.
+func (o *Outbox) send(c *choice) {
+	r, it, m := c.route, c.item, &o.modem
+	maps.DeleteFunc(o.tries, func(_ uint64, t *try) bool { return o.now.Sub(t.at) > r.policy.ReceiptMemory })
+	m.lastTicket++
+	t := &try{choice: *c, at: o.now, packet: radio.Packet{Ticket: m.lastTicket, To: radio.Contact{ID: r.node}, Ping: c.part == nil, Relays: r.relays}}
+	if p := c.part; p != nil {
+		o.warnIfLow(c)
+		if p.latest = m.lastTicket; p.first == 0 {
+			p.first, p.since = p.latest, o.now
+		}
+		t.packet.First, t.packet.Since, t.packet.Attempt = p.first, p.since, p.attempts
+		t.packet.Text, t.packet.WantAck = it.onAir(p), c.wantAck
+	}
+	t.cost = m.price(len(t.packet.Text), r.relays)
+	t.packet.Reroute = r.seemsDead(t.cost)
+	worst := (&plan{o: o}).claim(*c, c.wantAck).worst
+	t.spent = &Spending{
+		At: o.now.Add(WriteTimeout), Node: r.node, Packets: int(worst[packets]), Air: time.Duration(worst[seconds] * float64(time.Second)),
+		Tail:   t.cost.RoundTrip + time.Duration(t.cost.Transmissions)*t.cost.RetryAfter,
+		Notice: c.claim.class == event.Notice, News: c.claim.class == event.News, Lifted: c.claim.lifted,
+	}
+	o.budget.spend(t.spent)
+	m.writing, o.tries[t.packet.Ticket], o.ready.Packet = t, t, &t.packet
+}
+
+// warnIfLow adds a warning to an answer's last part, or after it, once an hour.
+func (o *Outbox) warnIfLow(c *choice) {
+	r, it, p := c.route, c.item, c.part
+	a, t, low := o.budget.allowance(c.claim.lifted), o.budget.tally(c.claim), false
+	if it.Class != event.Reply || p.index != len(it.parts)-1 || p.tries > 0 || o.now.Sub(r.warnedAt) < time.Hour || it.stalled {
+		return
+	}
+	for meter := range a.limit {
+		left := o.budget.room(c.claim, t, meter) - c.claim.least[meter]
+		low = low || a.line[meter] > 0 && left < r.policy.LowShare*a.limit[meter]
+	}
+	if !low || it.Page.Rest() != "" || len(it.onAir(p))+len("\n"+words.LineAirLow) > o.layout.Bytes {
+		// Where packets are counted, a line of its own would take the one that is kept for /ping.
+		r.warnAfter = low && a.line[packets] == 0
+		return
+	}
+	// The warning's bytes must fit the hour too.
+	if p.tail = "\n" + words.LineAirLow; o.budget.fits((&plan{o: o}).claim(*c, c.wantAck), t) {
+		r.warnedAt = o.now
+	} else {
+		p.tail = ""
+	}
+}
+
+func (o *Outbox) written(err error) {
+	t, m := o.modem.writing, &o.modem
+	r, it, p := t.route, t.item, t.part
+	m.writing = nil
+	if errors.Is(err, radio.ErrNotSent) {
+		delete(o.tries, t.packet.Ticket)
+		if o.budget.refund(t.spent); t.yielded || it.ended {
+			return
+		}
+		if m.up {
+			o.refused(t, event.RadioBusy)
+		}
+		return
+	}
+
+	t.at, t.spent.At, m.lastSent, r.lastSent, m.lastAcked = o.now, o.now, o.now, o.now, false
+	if t.packet.WantAck || t.packet.Ping {
+		quiet := r.lost != "" || len(r.silent) >= r.policy.QuietPackets
+		if r.await(t); quiet {
+			m.busyUntil = o.now.Add(t.cost.Air)
+		} else {
+			m.busyUntil = r.busyUntil
+		}
+	}
+	if p == nil {
+		o.emit(r, it, event.Event{Kind: event.Pinged, Air: t.spent.Air})
+	} else {
+		o.sent(t, err)
+	}
+	for _, receipt := range t.early {
+		o.receipt(receipt)
+	}
+}
+
+func (o *Outbox) sent(t *try, err error) {
+	r, it, p := t.route, t.item, t.part
+	if p.tries == 0 && t.packet.WantAck {
+		r.sent++
+	}
+	if it.held == event.NoLink || it.held == event.HourUsed || it.held == event.DutyCycle {
+		it.held = ""
+	}
+	if p == it.aged && it.agedAt.IsZero() {
+		it.agedAt = o.now
+	}
+	p.tries, p.round, p.attempts, p.assumed = p.tries+1, p.round+1, p.attempts+1, !t.packet.WantAck && err == nil
+	if p.due = o.now.Add(r.policy.ShortestGap); t.packet.WantAck {
+		p.due = o.now.Add(t.cost.RoundTrip + time.Duration(t.cost.Transmissions+1)*t.cost.RetryAfter)
+	}
+	e := event.Event{Kind: event.Sent, Part: p.index + 1, Try: p.tries, Bytes: len(t.packet.Text), Air: t.cost.Air}
+	if err != nil {
+		e.Reason, p.due = event.WriteFailed, o.now
+	}
+	o.emit(r, it, e).Transit = time.Duration(max(r.relays, 0)+1) * (t.cost.Air + t.cost.AckAir)
+	if err != nil && it.AtOnce && !it.ended {
+		o.end(r, it, event.Failed, event.WriteFailed)
+	}
+	it.AtOnce = false
+}
+
+// refused follows a packet that our own radio did not transmit.
+func (o *Outbox) refused(t *try, reason event.Reason) {
+	r := t.route
+	if t.item.AtOnce {
+		o.end(r, t.item, event.Failed, reason)
+		return
+	}
+	r.pausedUntil = o.now.Add(doubled(r.policy.RefusalPause, r.refusals, r.policy.LongestRefusalPause))
+	r.refusals, r.refused = r.refusals+1, reason
+}
+
+func (o *Outbox) done(r *route, it *item, p *part) {
+	it.held, it.ageSeen = "", it.ageSeen || p == it.aged
+	switch {
+	case it.ended:
+	case p == it.preface:
+		it.preface = nil
+	case p.index >= 0 && p == it.parts[p.index] && !it.Done[p.index]:
+		it.Done[p.index], it.stalled = true, false
+		o.save(r, it)
+		o.emit(r, it, event.Event{Kind: event.Acked, Part: p.index + 1})
+		if it.Left() > 0 {
+			return
+		}
+		if it.unconfirmed {
+			o.end(r, it, event.Unconfirmed, "")
+		} else {
+			o.end(r, it, event.Delivered, "")
+		}
+		if r.warnAfter && it.Class == event.Reply && r.count(event.Reply) == 0 {
+			r.warnAfter, r.warnedAt = false, o.now
+			o.say(r, it.Exchange, "", words.LineAirLow)
+		}
+	}
+}
+
+// refundDue is the last moment at which a packet in flight can give anything back.
+func (o *Outbox) refundDue() (due time.Time) {
+	for _, t := range o.tries {
+		if t == o.modem.writing {
+			due = latest(due, t.at.Add(WriteTimeout))
+		} else if t.packet.WantAck && t.transmissions == 0 {
+			due = latest(due, t.at.Add(time.Duration(t.cost.Transmissions-1)*t.cost.RetryAfter))
+		}
+	}
+	return due
+}
+
+// settle gives back the retransmissions for which there was no time, once the firmware has stopped.
+func (o *Outbox) settle(t *try) {
+	if t.cost.RetryAfter == 0 || t.packet.Ping {
+		return
+	}
+	r := t.route
+	if t.transmissions == 0 {
+		t.transmissions = min(1+int(o.now.Sub(t.at)/t.cost.RetryAfter), t.cost.Transmissions)
+		if t.relayed || t.acked {
+			r.repeats += (float64(t.transmissions-1) - r.repeats) / 8
+		}
+	}
+	air := time.Duration(t.transmissions) * t.cost.Air
+	if t.packet.WantAck && (t.relayed || t.acked) {
+		air += time.Duration((1 + r.repeats) * float64(ackOfAck(t.cost)))
+	}
+	t.spent.Air, t.spent.Tail, o.budget.unsaved = air, min(t.spent.Tail, o.now.Sub(t.at)+t.cost.RoundTrip), true
+}
+
+func (o *Outbox) receipt(receipt radio.Receipt) {
+	t := o.tries[receipt.Ticket]
+	for _, earlier := range o.tries {
+		if t == nil && receipt.Code != 0 && earlier.code == receipt.Code {
+			t = earlier
+		}
+	}
+	switch {
+	case t == nil:
+		return
+	case t == o.modem.writing:
+		t.early = append(t.early, receipt)
+		return
+	}
+	r, due := t.route, o.now
+	switch receipt.Outcome {
+	case radio.Queued:
+		if t.code, due = receipt.Code, t.at.Add(receipt.Wait); receipt.Wait == 0 {
+			return
+		}
+	case radio.Relayed:
+		t.relayed = true
+		o.settle(t)
+		if r.relays == 0 && !t.acked {
+			// The way out is longer than the way in was.
+			t.cost = o.modem.price(len(t.packet.Text), 1)
+			if r.relays = 1; r.lastTicket == t.packet.Ticket {
+				r.busyUntil = t.at.Add(time.Duration(r.policy.RoundTrips * float64(t.cost.RoundTrip)))
+			}
+		}
+		// The relay may repeat it once, and each further one it or its acknowledgement.
+		due = o.now.Add(t.cost.RoundTrip + time.Duration(1+2*r.furtherRelays())*t.cost.RetryAfter)
+	case radio.Unanswered:
+		o.settle(t)
+	case radio.Delivered, radio.AckUnreadable:
+		o.acknowledged(t, receipt)
+		return
+	case radio.PeerLacksKey:
+		o.settle(t)
+		r.silent, r.busyUntil = nil, o.now.Add(t.cost.RoundTrip+r.policy.KeyExchange)
+	case radio.PeerHasWrongKey:
+		o.settle(t)
+		r.lose(o.now, event.PeerWrongKey)
+	default:
+		o.notTransmitted(t, receipt)
+	}
+	if receipt.Outcome == radio.Relayed || receipt.Outcome == radio.Unanswered {
+		r.refusals = 0
+	}
+	if p := t.part; p != nil && p.latest == t.packet.Ticket && !p.assumed {
+		p.due = due
+	}
+}
+
+func (o *Outbox) acknowledged(t *try, receipt radio.Receipt) {
+	r, it, m, first := t.route, t.item, &o.modem, !t.acked
+	t.acked, r.refusals, r.ackUnreadable = true, 0, receipt.Outcome == radio.AckUnreadable
+	if !r.ackUnreadable {
+		// One that our radio cannot read does not stop its retransmissions.
+		o.settle(t)
+		m.freePath(t)
+	}
+	m.lastAcked = m.lastAcked || m.lastTicket == t.packet.Ticket
+	if receipt.Hops > 0 {
+		r.relays = receipt.Hops - 1
+	}
+	if t.packet.Ping {
+		r.resume()
+		return
+	}
+	if r.found(); first && t.packet.WantAck && slices.Contains(it.waiting(), t.part) {
+		r.acked++
+	}
+	it.unconfirmed = it.unconfirmed || r.ackUnreadable
+	o.done(r, it, t.part)
+}
+
+// notTransmitted handles a packet that our own radio took and then turned down. It still counts as a packet.
+func (o *Outbox) notTransmitted(t *try, receipt radio.Receipt) {
+	r := t.route
+	delete(o.tries, t.packet.Ticket)
+	t.spent.Air, r.silent = 0, slices.DeleteFunc(r.silent, func(other *try) bool { return other == t })
+	o.modem.freePath(t)
+	if t.part != nil {
+		t.part.assumed, t.part.tries, t.part.round = false, t.part.tries-1, t.part.round-1
+	}
+	switch outcome := receipt.Outcome; {
+	case t.item.ended:
+	case outcome == radio.TooLarge:
+		o.end(r, t.item, event.Failed, event.TooLarge)
+	case outcome == radio.DutyLimit:
+		o.modem.dutyUntil = o.now.Add(min(max(receipt.Wait, time.Minute), time.Hour))
+	case (outcome == radio.TooSoon || outcome == radio.KeyMissing) && r.retried != t.part:
+		// The gap, or putting the key back, mends these at the next try.
+		r.retried = t.part
+	default:
+		o.refused(t, event.RadioRefused)
+	}
+}
