@@ -322,6 +322,7 @@ func TestAConfirmedAnswerOutlastsAFullQueueAndAFailedWrite(t *testing.T) {
 func TestCommandsDuringATurnGetOneShortLine(t *testing.T) {
 	everywhere(t, func(w *world) {
 		turn := w.ada.starts("think hard")
+		w.wait(time.Second / 2)
 		w.ada.says("and then?", "/status")
 		w.ada.reads("Working. Turn is 2 s old, 1 waiting.")
 		w.ada.says("/undo")

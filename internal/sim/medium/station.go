@@ -27,7 +27,8 @@ type Station struct {
 	links     []*link
 	strangers []*strangers
 	queue     []*Outgoing
-	waiting   bool
+	// waiting is the listen that is to come, if any.
+	waiting *Event
 	// busyUntil is the end of the last frame that the station sent or sensed.
 	busyUntil time.Duration
 	incoming  []*reception
@@ -59,6 +60,8 @@ type Outgoing struct {
 	// Delay, if set, is waited before listening. If the channel is then busy,
 	// it is drawn and waited again from the end of what was heard.
 	Delay func() time.Duration
+	// Yields draws Delay anew after every frame that the station sends or senses, even one that ends within it.
+	Yields bool
 	// Sent, if set, is called as the frame ends.
 	Sent func()
 }
@@ -111,18 +114,20 @@ func airSince(bursts []Burst, since time.Time) (air time.Duration) {
 }
 
 func (s *Station) contend(after time.Duration) {
-	if s.waiting || len(s.queue) == 0 {
+	if s.waiting != nil || len(s.queue) == 0 {
 		return
+	}
+	if s.queue[0].Yields {
+		after = max(after, s.busyUntil-s.medium.now)
 	}
 	if delay := s.queue[0].Delay; delay != nil {
 		after += delay()
 	}
-	s.waiting = true
-	s.medium.After(after, s.listen)
+	s.waiting = s.medium.After(after, s.listen)
 }
 
 func (s *Station) listen() {
-	s.waiting = false
+	s.waiting = nil
 	if busyFor := max(s.busyUntil, s.strangersUntil()) - s.medium.now; busyFor > 0 {
 		s.contend(busyFor)
 	} else if len(s.queue) > 0 {
@@ -191,6 +196,11 @@ func (s *Station) sense(from *link, burst Burst) *reception {
 		s.sensed = s.sensed[1:]
 	}
 	s.sensed = append(s.sensed, burst)
+	if len(s.queue) > 0 && s.queue[0].Yields {
+		s.waiting.Cancel()
+		s.waiting = nil
+		s.contend(0)
+	}
 	return r
 }
 

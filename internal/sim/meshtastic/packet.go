@@ -91,8 +91,8 @@ type history struct {
 }
 
 type record struct {
-	// hopLimit and nextHop are those of the first copy.
-	hopLimit, nextHop uint32
+	// nextHop is that of the first copy.
+	nextHop uint32
 	// sent says that this radio transmitted it, and relays lists who else was heard to.
 	sent   bool
 	relays []uint32
@@ -106,7 +106,7 @@ func (h *history) note(p packet) (rec *record, seen bool) {
 		delete(h.records, h.order[0])
 		h.order = h.order[1:]
 	}
-	rec = &record{hopLimit: p.hopLimit, nextHop: p.nextHop}
+	rec = &record{nextHop: p.nextHop}
 	h.records[p.packetKey], h.order = rec, append(h.order, p.packetKey)
 	return rec, false
 }

@@ -25,12 +25,10 @@ type Radio struct {
 	settings Settings
 	// relaysAll is set on relays; other radios repeat only broadcasts.
 	relaysAll bool
-	// relayWindow is in slots. Real firmware takes it from the link's SNR.
-	relayWindow int
-	nodes       map[uint32]*wire.Node
-	reboots     uint32
-	client      *client
-	roomCheck   *medium.Event
+	nodes     map[uint32]*wire.Node
+	reboots   uint32
+	client    *client
+	roomCheck *medium.Event
 	memory
 }
 
@@ -73,9 +71,8 @@ func newRadio(setup firmware.Setup, version version, station *medium.Station, na
 	air := setup.Air
 	r := &Radio{
 		setup: setup, air: air, station: station, version: version, name: name,
-		relayWindow: 16 << air.Rand.IntN(4),
-		nodes:       map[uint32]*wire.Node{},
-		memory:      newMemory(air.Now()),
+		nodes:  map[uint32]*wire.Node{},
+		memory: newMemory(air.Now()),
 		settings: Settings{
 			LoRa: &wire.LoRaConfig{
 				UsePreset: true, CodingRate: uint32(air.Modem.CodingRate), Region: regionUS,

@@ -18,19 +18,20 @@ const (
 
 func (r *Radio) receive(frame medium.Frame) {
 	p := frame.Payload.(packet)
-	r.postponeRetries(frame.Air, packetKey{})
-	readable := r.canRead(p)
-	// 2.8 acts on no packet that it has no key for, its own sealed ones included, except to relay it.
-	opaque := r.version >= since28 && !readable && (p.seal != nil || p.channelKey != r.settings.Channel)
-	if opaque && (p.to == r.number || p.from == r.number) {
+	if r.opaque(p) {
+		if p.to != r.number && p.from != r.number {
+			r.repeat(p)
+		}
 		return
 	}
+	r.postponeRetries(frame.Air, packetKey{})
+	readable := r.canRead(p)
 	rec, seen := r.history.note(p)
 	if !slices.Contains(rec.relays, p.relay) {
 		rec.relays = append(rec.relays, p.relay)
 	}
 	if seen || p.from == r.number {
-		r.receiveAgain(p, rec, p.firstHand() || opaque && p.hopLimit == rec.hopLimit)
+		r.receiveAgain(p, rec, p.firstHand())
 		return
 	}
 	if readable {
@@ -51,6 +52,12 @@ func (r *Radio) receive(frame medium.Frame) {
 		r.settle(packetKey{p.to, p.data.RequestId})
 	}
 	r.repeat(p)
+}
+
+// opaque reports a packet that 2.8 has no key for, its own sealed ones included. It only
+// relays such a packet, every copy of it, and neither remembers it nor waits for it.
+func (r *Radio) opaque(p packet) bool {
+	return r.version >= since28 && !r.canRead(p) && (p.seal != nil || p.channelKey != r.settings.Channel)
 }
 
 func (r *Radio) canRead(p packet) bool {

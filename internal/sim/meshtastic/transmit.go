@@ -8,6 +8,9 @@ import (
 	"radio-dm-gateway/meshtastic/wire"
 )
 
+// relayWindow is in slots. Firmware takes it from the packet's SNR: 8 at -20 dB, and this from 4 to 9 dB.
+const relayWindow = 128
+
 // retry is a packet that goes again unless something shows that it got on.
 type retry struct {
 	packet packet
@@ -36,7 +39,7 @@ func (r *Radio) repeat(p packet) {
 		return
 	}
 	p.hopLimit--
-	if p.nextHop != 0 {
+	if p.nextHop != 0 && !r.opaque(p) {
 		if p.nextHop = r.nextHops[p.to]; p.nextHop != 0 && (p.hopLimit > 0 || p.wantAck) {
 			r.retransmit(p, 1)
 		}
@@ -54,9 +57,11 @@ func (r *Radio) transmit(p packet) wire.Reason {
 		return wire.Reason_REASON_QUEUE_FULL
 	}
 	p.relay = r.number
-	rec, _ := r.history.note(p)
-	rec.sent = true
-	out := &medium.Outgoing{Bytes: p.size(), Kind: p.kind(), Payload: p, Delay: r.relayDelay}
+	if p.from == r.number || !r.opaque(p) {
+		rec, _ := r.history.note(p)
+		rec.sent = true
+	}
+	out := &medium.Outgoing{Bytes: p.size(), Kind: p.kind(), Payload: p, Delay: r.relayDelay, Yields: true}
 	if p.from == r.number {
 		out.Delay = r.ownDelay
 		r.postponeRetries(r.air.Modem.Airtime(out.Bytes), p.packetKey)
@@ -77,7 +82,7 @@ func (r *Radio) slots(count int) time.Duration {
 func (r *Radio) window() int { return 8 << int(5*r.station.Utilisation()) }
 
 func (r *Radio) ownDelay() time.Duration   { return r.slots(r.air.Rand.IntN(r.window())) }
-func (r *Radio) relayDelay() time.Duration { return r.slots(16 + r.air.Rand.IntN(r.relayWindow)) }
+func (r *Radio) relayDelay() time.Duration { return r.slots(16 + r.air.Rand.IntN(relayWindow)) }
 
 func (r *Radio) retransmit(p packet, times int) {
 	r.stopRetry(p.packetKey)
@@ -129,10 +134,13 @@ func (r *Radio) stopRetry(key packetKey) *retry {
 	return again
 }
 
-// settle ends all work on a packet, a copy in the queue included.
+// settle ends all work on a packet, the first copy in the queue included.
 func (r *Radio) settle(key packetKey) {
 	r.stopRetry(key)
-	r.station.Withdraw(carries(key))
+	if i := slices.IndexFunc(r.station.Queue(), carries(key)); i >= 0 {
+		first := r.station.Queue()[i]
+		r.station.Withdraw(func(out *medium.Outgoing) bool { return out == first })
+	}
 }
 
 func carries(key packetKey) func(*medium.Outgoing) bool {
