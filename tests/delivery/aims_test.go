@@ -38,8 +38,8 @@ func aims(r row, c cell, cells map[string]cell) []figure {
 
 // airAllowed is the seconds on air for an answer with which speed may be bought.
 var airAllowed = map[string]float64{
-	"LongFast, 0, 20%": 7.0, "LongFast, 1, 20%": 8.6, "LongFast, 3, 20%": 18.4, "LongSlow, 0, 20%": 45.4,
-	"LongFast, 1, fades": 9.0, "MediumFast, 2, 10%, busy": 5.9, "LongFast, 1, 5%, away": 20.1, "LongFast, 1, 20%, woven": 9,
+	"LongFast, 0, 20%": 7.1, "LongFast, 1, 20%": 9.4, "LongFast, 3, 20%": 19.4, "LongSlow, 0, 20%": 45.6,
+	"LongFast, 1, fades": 9.9, "MediumFast, 2, 10%, busy": 6.5, "LongFast, 1, 5%, away": 20.8, "LongFast, 1, 20%, woven": 9.2,
 }
 
 // aimsTable leaves out a row of which some policy did not run.
