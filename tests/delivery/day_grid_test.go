@@ -216,3 +216,10 @@ func dayTables(f family, cells [][]*days) string {
 		"Per cent of questions: left in silence; neither whole in the end nor told why; not whole in 3 minutes while the budget lasts.\n\n%s",
 		f.name, max(*dayCount, 1), *gridSeed, markdown(measures), markdown(sideBySide))
 }
+func TestADayTellsAPolicyThatRetriesFromOneThatDoesNot(t *testing.T) {
+	f := meshtasticFamily
+	fixed, retrying := liveDays(t, cast{f, f.rows[4], f.peers[0]}), liveDays(t, cast{f, f.rows[4], f.peers[3]})
+	if fixed.percent(missLost) < 30 || retrying.percent(missLost) > 10 || retrying.misses[missTwice] == 0 {
+		t.Errorf("fixed gap: %v of %v; retrying: %v of %v", fixed.misses, fixed.chances, retrying.misses, retrying.chances)
+	}
+}

@@ -219,6 +219,12 @@ func (j *reader) ends(r reason, q *question) bool {
 			return len(other.pages) > 0 && other.pages[0] > r.at && other.pages[0] < heard
 		})
 		return heard >= r.at-keptFor && !moved && (q.refusedIn(span{heard, heard}) || len(q.runs) == 0)
+	case lineApproval:
+		// Chat runs nothing while an approval is open, and the first of it gets the approval again.
+		return len(q.runs) == 0 && j.anyRun(func(run *run) bool {
+			told := span{run.asking.from, min(r.at, run.asking.to)}
+			return run.asking.overlaps(span{q.heard[0], q.heard[0]}) && j.anyQuestion(func(chat *question) bool { return chat.refusedIn(told) })
+		})
 	case lineExpired:
 		return q.expiredBy(r.at)
 	}
@@ -299,7 +305,8 @@ func (j *reader) judgeParts() {
 		}
 		part, parts, bare := s.label()
 		fits := parts != "" && parts == openParts && !filed[part]
-		j.check(s.of.asker == j.person && !(fits && bare && s.of != open), missMisfiled, s.at, "%v read %q after a part of %v", j.person, brief(s.text), open)
+		misfiled := s.of.asker != j.person || fits && bare && s.of != open
+		j.check(!misfiled, missMisfiled, s.at, "%v read %q after a part of %v", j.person, brief(s.text), open)
 		if s.fresh && parts != "" {
 			if !fits || s.of != open {
 				open, openParts, filed = s.of, parts, j.partsSeen(s.of, parts, i)

@@ -46,7 +46,9 @@ type day struct {
 	hours []charge
 	// beaconsHeard counts the broadcasts that reached the base.
 	beaconsHeard int
-	notes        []note
+	// stamped are the texts that a phone would not show again.
+	stamped map[sim.Text]bool
+	notes   []note
 }
 
 type transmission struct {
@@ -69,7 +71,8 @@ type note struct {
 // play builds a day in virtual time and gives it to script.
 func play(t *testing.T, c cast, p plan, script func(d *day)) (d *day) {
 	synctest.Test(t, func(t *testing.T) {
-		d = &day{cast: c, t: t, plan: p, start: time.Now(), posted: make(chan func(), 1024)}
+		info := c.family.describe(t, c.row.Modem)
+		d = &day{cast: c, t: t, plan: p, start: time.Now(), posted: make(chan func(), 1024), stamped: map[sim.Text]bool{}}
 		conditions := c.row.Conditions
 		conditions.Away, conditions.Relays = 0, max(c.row.Relays, otherRelays(c.row.Relays))
 		mesh := c.family.newMesh(t, sim.Options{
@@ -79,7 +82,7 @@ func play(t *testing.T, c cast, p plan, script func(d *day)) (d *day) {
 			OnFrame:    d.frameStarted,
 		})
 		defer mesh.Close()
-		d.site = site{mesh: mesh, driver: c.family.driver, disk: &memoryDisk{}, agent: d}
+		d.site = site{mesh: mesh, info: info, driver: c.family.driver, disk: &memoryDisk{}, agent: d}
 		mesh.Drop(d.frameArrived)
 		d.setPath(c.row.Relays, c.row.Relays)
 		for i := range p.people {
@@ -200,7 +203,10 @@ func (d *day) radioTook(text sim.Text) {
 
 func (d *day) radioShowed(text sim.Text) {
 	if reader := d.person(text.To); reader != nil {
-		reader.read(text.Text)
+		if text.At = (time.Time{}); text.Stamp == 0 || !d.stamped[text] {
+			d.stamped[text] = true
+			reader.read(text.Text)
+		}
 	} else if sender := d.person(text.From); sender != nil {
 		d.notef("    base hears %v: %s", sender, text.Text)
 		sender.wasHeard(text.Text)

@@ -28,13 +28,14 @@ var answerSizes = []int{120, 380, 760}
 func measure(t *testing.T, f family, r row, p policy, seed uint64, answers int) (c cell) {
 	for conversation := uint64(0); len(c.answers) < answers; conversation++ {
 		synctest.Test(t, func(t *testing.T) {
+			info := f.describe(t, r.Modem)
 			var shown sync.Map
 			mesh := f.newMesh(t, sim.Options{
 				Seed: seed<<32 + conversation, Conditions: r.Conditions,
 				OnReceived: func(text sim.Text) { shown.Store(text.Text, true) },
 			})
 			defer mesh.Close()
-			at := site{mesh: mesh, driver: f.driver, readerHas: func(text string) bool {
+			at := site{mesh: mesh, info: info, driver: f.driver, readerHas: func(text string) bool {
 				_, has := shown.Load(text)
 				return has
 			}}
@@ -58,16 +59,13 @@ func exchange(t *testing.T, p policy, at site, number int) outcome {
 	at.disk, at.agent = &memoryDisk{}, turns
 	s := p.start(t, at)
 	defer s.close()
-	ask(t, mesh, fmt.Sprintf(questionFormat, number))
+	turn := ask(t, mesh, turns, fmt.Sprintf(questionFormat, number))
 	drain(mesh.People[0])
 
 	words, start := answerWords(number), time.Now()
-	if len(turns) > 0 {
-		s.answer(<-turns, strings.Join(words, " ")+".")
-	}
-	time.Sleep(patience)
+	s.answer(turn, strings.Join(words, " ")+".")
 
-	result := read(words, start, drain(mesh.People[0]))
+	result := read(words, start, watchScreen(mesh.People[0], words))
 	for _, burst := range mesh.Base.Bursts() {
 		if !burst.Start.Before(start) {
 			result.air += burst.Air
@@ -76,20 +74,52 @@ func exchange(t *testing.T, p policy, at site, number int) outcome {
 	return result
 }
 
-// ask repeats the question, as a person would, until it has crossed the mesh.
-func ask(t *testing.T, mesh *sim.Mesh, question string) {
+// ask repeats the question, as a person would, until it has reached the agent.
+func ask(t *testing.T, mesh *sim.Mesh, turns inbox, question string) turn {
 	time.Sleep(thinking)
-	drain(mesh.Base)
 	for range 100 {
 		mesh.People[0].Say(question)
 		select {
-		case <-mesh.Base.Received():
+		case turn := <-turns:
 			time.Sleep(thinking)
-			return
+			return turn
 		case <-time.After(2 * time.Minute):
 		}
 	}
 	t.Fatal("the question never arrived")
+	return turn{}
+}
+
+// watchScreen is all that a reader is shown in time. One who has read up to a cut asks for the rest.
+func watchScreen(reader *sim.Node, words []string) (shown []sim.Text) {
+	var askMore <-chan time.Time
+	for timeout := time.After(patience); ; {
+		select {
+		case text := <-reader.Received():
+			if shown = append(shown, text); !stopsAtCut(shown, words) {
+				askMore = nil
+			} else if askMore == nil {
+				askMore = time.After(5 * time.Second)
+			}
+		case <-askMore:
+			reader.Say("/more")
+			askMore = time.After(time.Minute)
+		case <-timeout:
+			return shown
+		}
+	}
+}
+
+// stopsAtCut reports that the first word which is missing follows a cut.
+func stopsAtCut(shown []sim.Text, words []string) bool {
+	has := func(wanted string) bool {
+		return slices.ContainsFunc(shown, func(text sim.Text) bool { return strings.Contains(text.Text, wanted) })
+	}
+	if !has(cutMark) {
+		return false
+	}
+	missing := slices.IndexFunc(words, func(word string) bool { return !has(word) })
+	return missing > 0 && has(words[missing-1]+" "+cutMark)
 }
 
 func drain(node *sim.Node) (texts []sim.Text) {

@@ -41,7 +41,7 @@ func (o ours) start(t *testing.T, at site) service {
 		allowed = append(allowed, string(person.ID))
 	}
 	block := map[string]any{"url": at.driver.SchemePrefix + "tcp://base", "allowed_nodes": allowed}
-	maps.Copy(block, o.settings(radio.Info{}))
+	maps.Copy(block, o.settings(at.info))
 	read, err := settings.Read(block, func(string) string { return "" })
 	if err != nil {
 		t.Fatal(err)

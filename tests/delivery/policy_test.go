@@ -22,6 +22,7 @@ type policy interface {
 type site struct {
 	mesh   *sim.Mesh
 	driver radio.Driver
+	info   radio.Info
 	disk   *memoryDisk
 	agent  agent
 	// readerHas is for the clairvoyant sender alone.
@@ -90,4 +91,16 @@ func (f family) newMesh(t *testing.T, options sim.Options) *sim.Mesh {
 		t.Fatal(err)
 	}
 	return mesh
+}
+
+// describe is what setup learns of such a radio. It asks another, so as to leave the one that is measured alone.
+func (f family) describe(t *testing.T, modem string) radio.Info {
+	mesh := f.newMesh(t, sim.Options{Conditions: sim.Conditions{Modem: modem}})
+	defer mesh.Close()
+	conn, err := f.driver.Open(t.Context(), mesh.Base.Connect())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	return conn.Info()
 }

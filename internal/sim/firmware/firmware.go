@@ -43,6 +43,8 @@ type Text struct {
 	To   radio.NodeID `json:"to,omitempty"`
 	Text string       `json:"text"`
 	At   time.Time    `json:"-"`
+	// Stamp is the sender's, on MeshCore, whose apps show copies with one stamp once.
+	Stamp uint32 `json:"-"`
 }
 
 // Broadcast stands for the recipient of channel text.

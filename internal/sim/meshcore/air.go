@@ -130,7 +130,7 @@ func (r *Radio) receiveText(from *Contact, p packet) {
 		pathLength = byte(len(p.path))
 	}
 	r.queueText(Incoming{From: from.Key, Timestamp: p.timestamp, Text: p.text}, pathLength)
-	r.setup.Shown(idOf(r.key), firmware.Text{From: idOf(from.Key), To: idOf(r.key), Text: p.text, At: r.air.Now()})
+	r.setup.Shown(idOf(r.key), firmware.Text{From: idOf(from.Key), To: idOf(r.key), Text: p.text, Stamp: p.timestamp, At: r.air.Now()})
 	if delay := ackDelay + r.settings.LateAcks; p.flood {
 		r.originate(delay, packet{payload: r.pathReturn(from, p, p.ackCode()), flood: true})
 	} else {
