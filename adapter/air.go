@@ -129,7 +129,7 @@ func (a *air) message(packet radio.Message) {
 	s := a.shell
 	v := s.roster.Admit(s.now, packet)
 	if v.Node != "" {
-		s.outbox.Step(s.now, delivery.Heard{Node: v.Node, Relays: packet.Signal.Relays, Busy: packet.Busy})
+		s.outbox.Step(s.now, delivery.Heard{Node: v.Node, Relays: packet.Signal.Relays, Busy: packet.Busy, Flooded: packet.Flooded})
 	}
 	switch {
 	case v.Pairs:

@@ -157,7 +157,7 @@ func (s *shell) pair(packet radio.Message, text string) {
 		s.roster.Pairing.End(PairingPaired, contact, "")
 		s.roster.Paired(s.now, packet)
 		s.files.saveSeen(s.talks[contact.ID], 0)
-		s.outbox.Step(s.now, delivery.Heard{Node: contact.ID, Relays: packet.Signal.Relays, Busy: packet.Busy})
+		s.outbox.Step(s.now, delivery.Heard{Node: contact.ID, Relays: packet.Signal.Relays, Busy: packet.Busy, Flooded: packet.Flooded})
 		exchange := s.newExchange()
 		s.emit(event.Event{Kind: event.Accepted, Node: contact.ID, Exchange: exchange, Bytes: len(text)})
 		s.tell(contact.ID, conversation.Paired{Exchange: exchange})

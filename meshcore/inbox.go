@@ -83,7 +83,7 @@ func (c *Conn) receive(text inboxText) {
 		message.From = idOf(sender.key)
 		// A routed packet has used up its path, so ours to the sender is the best guide.
 		flooded := message.Signal.Relays != radio.UnknownRelays
-		if !flooded {
+		if message.Flooded = flooded; !flooded {
 			message.Signal.Relays = sender.relays
 		}
 		if c.inbox.live {

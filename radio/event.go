@@ -28,6 +28,8 @@ type Message struct {
 	Signal   Signal
 	// Busy is how long the path stays in use by what the two radios send by themselves after this message.
 	Busy time.Duration
+	// Flooded says that it searched for its route, which our radio then returns.
+	Flooded bool
 	// Backlog marks the burst that follows the handshake, or the machine's sleep.
 	Backlog bool
 	// Age is how long a backlog message waited by the radio's own clock, how long the machine slept, or UnknownAge.

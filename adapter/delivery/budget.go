@@ -86,8 +86,8 @@ type claim struct {
 	least, worst amount
 	// ahead is what held answers have first call on.
 	ahead amount
-	// lighter counts the nodes that have had less of the hour, and untold those that would have to hear of its end.
-	lighter, untold int
+	// lighter counts the nodes that have had less of the hour, and lines the packets that tell of its end.
+	lighter, lines int
 }
 
 // tally is the spending that a claim has to fit beside.
@@ -159,22 +159,23 @@ func (b *budget) room(c claim, t tally, meter int) float64 {
 	if c.last {
 		return free
 	}
-	room := free - max(a.reserve[meter]-t.news[meter], a.line[meter]) - c.ahead[meter]
-	if t.own[seconds] >= a.short[seconds] && c.class != event.Line {
+	lines := min(float64(c.lines)*a.line[meter], max(math.Floor(a.limit[meter]/2), a.line[meter]))
+	room := free - max(a.reserve[meter]-t.news[meter], lines) - c.ahead[meter]
+	if t.own[meter] >= 2*a.short[meter] && c.class != event.Line {
 		room -= min(float64(c.lighter)*a.short[meter], math.Floor(a.limit[meter]/3))
 	}
 	switch {
 	case c.class == event.Reply && meter == seconds && t.own[seconds]+c.least[seconds] <= a.short[seconds]:
 		// Others' messages are acknowledged however full the hour is, and may have taken this node's short exchange.
-		return max(room, free-float64(c.untold)*a.line[meter]-c.ahead[meter])
+		return max(room, free-lines-c.ahead[meter])
 	case c.class == event.Notice && t.notices[seconds] > rounding:
 		// Notices get half the hour between them, though the first always has its chance.
 		return min(room, a.limit[meter]/2-t.notices[meter])
 	case c.class == event.News && c.ahead == amount{}:
-		return max(room, free-float64(c.untold)*a.line[meter])
+		return max(room, free-lines)
 	case c.class == event.News:
 		// Beyond the reserve, news would keep a held answer waiting for ever.
-		return max(room, min(free-float64(c.untold)*a.line[meter], a.reserve[meter]-t.news[meter]))
+		return max(room, min(free-lines, a.reserve[meter]-t.news[meter]))
 	}
 	return room
 }
@@ -235,7 +236,7 @@ func (b *budget) left(c claim) int {
 func (b *budget) shares() map[radio.NodeID]float64 {
 	shares := map[radio.NodeID]float64{}
 	for _, s := range b.spent {
-		if !s.News {
+		if shares[s.Node] += 0; !s.News {
 			shares[s.Node] += s.Air.Seconds()
 		}
 	}

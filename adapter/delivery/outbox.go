@@ -110,7 +110,7 @@ func (o *Outbox) Add(now time.Time, text Text) (parts.Page, event.Reason) {
 	if text.Made.IsZero() {
 		text.Made = now
 	}
-	it := &item{Text: text}
+	it := &item{Text: text, tells: text.About == event.HourUsed}
 	it.cut(o.layout)
 	r.owed = r.owed || it.Class != event.Notice && it.About != event.HourUsed
 	if twin := r.twinOf(it); twin != nil {
@@ -210,7 +210,7 @@ func (o *Outbox) end(r *route, it *item, kind event.Kind, reason event.Reason) {
 	if writing := o.modem.writing; writing != nil && writing.item == it {
 		o.ready.Abort = true
 	}
-	if it.About == event.HourUsed && kind == event.Failed {
+	if it.tells && kind == event.Failed {
 		r.toldUntil = time.Time{}
 	}
 	it.ended = true
@@ -222,10 +222,7 @@ func (o *Outbox) hold(r *route, it *item, reason event.Reason, until time.Time) 
 	if it.heldUntil = until; it.held == reason {
 		return
 	}
-	// An answer that trickles out would spend on its ages the airtime that it waits for.
-	if it.held, it.stalled = reason, true; reason != event.HourUsed {
-		it.ageSeen = false
-	}
+	it.held, it.heldAt, it.stalled = reason, o.now, true
 	o.emit(r, it, event.Event{Kind: event.Held, Reason: reason, Until: until})
 }
 

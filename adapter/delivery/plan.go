@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"radio-dm-gateway/adapter/event"
-	"radio-dm-gateway/adapter/words"
 	"radio-dm-gateway/radio"
 )
 
@@ -42,7 +41,8 @@ type hold struct {
 	route  *route
 	item   *item
 	reason event.Reason
-	until  time.Time
+	// until is when it can go on, and clear when all that waits with it has room, or an hour from now.
+	until, clear time.Time
 }
 
 var urgency = []event.Class{event.Question, event.News, event.Line, event.Reply, event.Notice}
@@ -55,10 +55,10 @@ func newPlan(o *Outbox) *plan {
 	for _, r := range o.busy {
 		heads = append(heads, p.heads(r)...)
 	}
-	// The hour is offered first to questions, then to answers: those begun, then of whoever has had least of it.
+	// The hour is offered first to questions, then to answers: those under way or overdue, then of whoever has had least of it.
 	turn := func(c choice) int {
 		turn := 2 * slices.Index([]event.Class{event.Question, event.Reply, event.News, event.Line, event.Notice}, c.item.Class)
-		if c.item.untouched() && !c.item.ageSeen {
+		if c.item.held == event.HourUsed && !c.route.overdue(o.now) || c.item.held == "" && c.item.untouched() && c.item.movedAt.IsZero() {
 			turn++
 		}
 		return turn
@@ -141,6 +141,10 @@ func (p *plan) consider(c choice) {
 		// By then it may need room for its age.
 		affordable = latest(affordable, p.mark(&c, affordable))
 	}
+	if it.held == event.HourUsed && it.Class == event.Reply && !searching && !affordable.IsZero() {
+		// A held answer saves up to go whole, but not past the time that the person was given.
+		affordable = latest(affordable, earliest(earliest(p.allFit(c, it), r.promised), it.heldAt.Add(time.Hour)))
+	}
 	if searching {
 		affordable = latest(affordable, r.searchAt(c.claim.least, o.budget.usual.limit))
 	}
@@ -159,13 +163,16 @@ func (p *plan) consider(c choice) {
 	case searching:
 		p.wakeFor(affordable)
 	default:
+		var clear time.Time
 		if p.wakeFor(affordable); it.Class == event.Reply {
-			p.ahead.add(c.claim.worst, 1)
-			p.ahead.add(c.claim.least, float64(it.Left()-1))
+			told := c
+			told.claim.ahead.add(o.budget.usual.line, 1)
+			clear = earliest(p.allFit(told, r.items...), o.now.Add(time.Hour))
+			p.ahead.add(p.allOf(c, it).worst, 1)
 		}
 		// Packets in flight are charged at their worst, and may yet give most of it back.
 		if !p.wakeFor(refund) {
-			p.holds = append(p.holds, hold{r, it, event.HourUsed, affordable})
+			p.holds = append(p.holds, hold{r, it, event.HourUsed, affordable, clear})
 			if it.Class == event.Notice && !c.claim.lifted {
 				o.noticesHeld = event.HourUsed
 			}
@@ -193,6 +200,28 @@ func (p *plan) mark(c *choice, at time.Time) time.Time {
 		}
 	}
 	return affordable
+}
+
+// allOf is a choice's claim, grown to all the parts that those replies have waiting.
+func (p *plan) allOf(c choice, items ...*item) claim {
+	all := c.claim
+	all.least, all.worst = amount{}, amount{}
+	var spare amount
+	for _, it := range items {
+		for _, part := range it.waiting() {
+			if least, worst := p.o.price(choice{route: c.route, item: it, part: part}, c.wantAck); it.Class == event.Reply {
+				all.least.add(least, 1+c.route.losses)
+				spare[seconds] = max(spare[seconds], worst[seconds]-least[seconds])
+			}
+		}
+	}
+	all.worst = all.least
+	all.worst.add(spare, 1)
+	return all
+}
+
+func (p *plan) allFit(c choice, items ...*item) time.Time {
+	return p.o.budget.fitsAt(p.o.now, p.allOf(c, items...))
 }
 
 // precedes puts questions first and notices last. Between them nodes take turns.
@@ -227,29 +256,11 @@ func (p *plan) afford(c *choice) time.Time {
 }
 
 func (p *plan) claim(c choice, wantAck bool) claim {
-	o, r := p.o, c.route
-	claim := p.claimOf(r, c.item.Class)
-	if claim.last = c.item.About == event.HourUsed; c.part == nil {
-		ping := amount{float64(min(o.config.Lifted.MaxPerHour, 1)), o.modem.price(0, r.relays).PingAir.Seconds()}
-		claim.class, claim.least, claim.worst = event.Line, ping, ping
-		return claim
+	claim := p.claimOf(c.route, c.item.Class)
+	if claim.last = c.item.tells; c.part == nil {
+		claim.class, claim.last = event.Line, false
 	}
-	bytes := c.bytes()
-	cost := o.modem.price(bytes, r.relays)
-	if claim.least = (amount{1, cost.Air.Seconds()}); wantAck {
-		claim.least[seconds] += ackOfAck(cost).Seconds()
-	}
-	if c.part.attempts > 0 {
-		cost = o.modem.price(bytes+cost.RetryBytes, r.relays)
-	}
-	worst := time.Duration(cost.Unasked) * cost.Air
-	if wantAck {
-		worst = time.Duration(cost.Transmissions) * (cost.Air + ackOfAck(cost))
-	}
-	if r.relays == radio.UnknownRelays || r.seemsDead(cost) {
-		worst += cost.SearchAir
-	}
-	claim.worst = amount{1, worst.Seconds()}
+	claim.least, claim.worst = p.o.price(c, wantAck)
 	return claim
 }
 
@@ -257,16 +268,22 @@ func (p *plan) claim(c choice, wantAck bool) claim {
 func (p *plan) claimOf(r *route, class event.Class) claim {
 	o := p.o
 	c := claim{node: r.node, class: class, lifted: o.budget.isLifted(o.now, r.node), lighter: o.allowed - 1}
-	if !c.lifted {
+	first := c.lifted || class == event.Reply && r.overdue(o.now)
+	if !first {
 		c.ahead = p.ahead
 	}
 	for node, share := range p.shares {
 		other := o.route(node)
-		if other.allowed && other != r && (share >= p.shares[r.node] || other.count(event.Reply) > 0) {
-			c.lighter--
+		if other != r || class != event.News || !r.toldUntil.After(o.now) {
+			c.lines += other.linesDue(o.now)
 		}
-		if other.open && !other.toldUntil.After(o.now) && other.lost == "" {
-			c.untold++
+		switch {
+		case !other.allowed || other == r:
+		case other.count(event.Reply) == 0 && share < p.shares[r.node]:
+		case first || other.promised.IsZero() || other.lost != "" || other.count(event.Reply) == 0:
+			c.lighter--
+		default:
+			c.lighter++ // for a preface and a part by the time that it was given
 		}
 	}
 	return c
@@ -275,6 +292,9 @@ func (p *plan) claimOf(r *route, class event.Class) claim {
 // apply reports the holds and gives up what cannot wait. It reports whether that changed the queue.
 func (p *plan) apply() (changed bool) {
 	o := p.o
+	for _, r := range o.busy {
+		r.clear = time.Time{}
+	}
 	for _, h := range p.holds {
 		r := h.route
 		for _, it := range slices.Clone(r.items) {
@@ -294,14 +314,7 @@ func (p *plan) apply() (changed bool) {
 				changed = true
 			}
 		}
-		if h.reason == event.HourUsed && r.owed && h.item.Class != event.Notice && h.item.About != event.HourUsed &&
-			!r.toldUntil.After(o.now) && h.until.Sub(o.now) >= worthTelling {
-			if t := o.budget.tally(claim{}); o.now.Sub(r.toldAt) < time.Hour && t.news[seconds] > 2*o.budget.usual.reserve[seconds] {
-				continue // Telling everyone again and again would keep the hour full.
-			}
-			r.toldAt, r.toldUntil, r.owed, changed = o.now, h.until, false, true
-			o.say(r, h.item.Exchange, event.HourUsed, words.UsedUp(h.until.Sub(o.now), o.liftable(r)))
-		}
+		changed = h.reason == event.HourUsed && o.tellUsedUp(h) || changed
 	}
 	return changed
 }

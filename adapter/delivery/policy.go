@@ -42,6 +42,8 @@ type Policy struct {
 
 	// The firmware holds back its own chatter when others fill these percentages of the channel, and so do we.
 	BusyChannel, CrowdedChannel float64
+	// LossyShare of a node's packets lost, a second is kept for telling it that the hour is used up.
+	LossyShare float64
 	// LowShare of the hour is what is left when the person is warned.
 	LowShare float64
 }
@@ -55,7 +57,7 @@ var DefaultPolicy = Policy{
 	TrialPackets: 2, TrialWait: 5 * time.Minute,
 	RefusalPause: 10 * time.Second, LongestRefusalPause: 10 * time.Minute,
 	KeyExchange: 30 * time.Second, ReceiptMemory: 15 * time.Minute,
-	BusyChannel: 25, CrowdedChannel: 40, LowShare: 0.15,
+	BusyChannel: 25, CrowdedChannel: 40, LossyShare: 0.15, LowShare: 0.15,
 }
 
 // What is promised to the person, and so is no policy.

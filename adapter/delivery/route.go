@@ -19,6 +19,8 @@ type route struct {
 	relays int
 	// repeats is the mean of the firmware's retransmissions of a packet.
 	repeats float64
+	// losses is the share of its packets that are tries of a part after the first.
+	losses float64
 	// The packet of lastTicket has the path until busyUntil.
 	lastTicket          uint64
 	lastSent, busyUntil time.Time
@@ -38,12 +40,7 @@ type route struct {
 	trialAt time.Time
 	onTrial bool
 
-	// The person knows that the hour is used up until toldUntil. owed says that they have asked for something since.
-	toldAt, toldUntil time.Time
-	owed              bool
-	// warnAfter says that the answer under way had no room for the warning that the hour runs low.
-	warnedAt  time.Time
-	warnAfter bool
+	told
 
 	sent, acked   int
 	ackUnreadable bool

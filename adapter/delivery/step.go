@@ -32,9 +32,10 @@ type (
 	Overheard struct{ Node radio.NodeID }
 	// Heard is a message under a node's key, which our radio has acknowledged by itself.
 	Heard struct {
-		Node   radio.NodeID
-		Relays int
-		Busy   time.Duration
+		Node    radio.NodeID
+		Relays  int
+		Busy    time.Duration
+		Flooded bool
 	}
 	// Hurry makes what is on its way to a node due, since the person has asked again.
 	Hurry struct{ Node radio.NodeID }
@@ -99,20 +100,6 @@ func (o *Outbox) allow(r *route, in Allowed) {
 		o.Withdraw(o.now, r.node, event.Forgotten, func(Text) bool { return true })
 	}
 	r.key = cmp.Or(in.Key, r.key)
-}
-
-// heard charges the acknowledgement, which the radio repeats about as often as it repeats our texts.
-func (o *Outbox) heard(r *route, in Heard) {
-	r.found()
-	if r.busyUntil = latest(r.busyUntil, o.now.Add(in.Busy)); in.Relays != radio.UnknownRelays {
-		r.relays = in.Relays
-	}
-	cost := o.modem.price(0, r.relays)
-	air := cost.HearingAir
-	if in.Busy == 0 {
-		air = min(air, cost.AckAir+time.Duration(1.5*r.repeats*float64(ackOfAck(cost))))
-	}
-	o.budget.spend(&Spending{At: o.now, Node: r.node, Air: air, Lifted: o.budget.isLifted(o.now, r.node)})
 }
 
 func (o *Outbox) liftable(r *route) bool {

@@ -58,13 +58,14 @@ type item struct {
 	// preface carries a mark for which the next part has no room. It is not waited for.
 	preface *part
 	// held is why it waits, if that has been reported; stalled says that it has waited since it last moved.
-	held      event.Reason
-	heldUntil time.Time
-	stalled   bool
-	// aged is the part whose mark has its age, first sent at agedAt. ageSeen says that one has arrived.
-	aged    *part
-	agedAt  time.Time
-	ageSeen bool
+	held              event.Reason
+	heldAt, heldUntil time.Time
+	stalled           bool
+	// aged is the part whose mark has its age, first sent at agedAt. movedAt is when a part last arrived.
+	aged            *part
+	agedAt, movedAt time.Time
+	// tells says that it carries the word that the hour is used up.
+	tells bool
 	// unconfirmed says that a part is done with no acknowledgement.
 	unconfirmed bool
 	ended       bool
@@ -165,7 +166,7 @@ func (it *item) expires(gap time.Duration) time.Time {
 // that stands, or cut anew if that costs nothing. Failing both, a preface has them.
 func (it *item) showMarks(now, then time.Time, layout parts.Layout) {
 	age := then.Sub(it.Made)
-	late := it.Kept && age >= lateAfter && !it.ageSeen && (it.stalled || it.Left() == len(it.Done))
+	late := it.Kept && age >= lateAfter && then.Sub(it.movedAt) >= lateAfter && (it.stalled || it.movedAt.IsZero())
 	if it.aged != nil && (it.agedAt.IsZero() || late && now.Sub(it.agedAt) >= lateAfter) {
 		it.aged.setMark("")
 		it.aged, it.agedAt, it.preface = nil, time.Time{}, nil
@@ -187,13 +188,16 @@ func (it *item) showMarks(now, then time.Time, layout parts.Layout) {
 		next = &part{index: -1}
 		it.preface = next
 	}
+	if next.index >= 0 && len(it.Page.Part(next.index, mark))+len(next.tail) > layout.Bytes {
+		next.tail = ""
+	}
 	if next.setMark(mark); late {
 		it.aged = next
 	}
 }
 
 // setMark makes it another message to a radio.
-func (p *part) setMark(mark string) { p.mark, p.tail, p.first, p.attempts = mark, "", 0, 0 }
+func (p *part) setMark(mark string) { p.mark, p.first, p.attempts = mark, 0, 0 }
 
 func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
 

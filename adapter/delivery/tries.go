@@ -32,13 +32,6 @@ type try struct {
 	early []radio.Receipt
 }
 
-func ackOfAck(cost radio.Cost) time.Duration {
-	if cost.AcksAck {
-		return cost.AckAir
-	}
-	return 0
-}
-
 // send charges a packet at its worst, and as late as its write may end.
 func (o *Outbox) send(c *choice) {
 	r, it, m := c.route, c.item, &o.modem
@@ -55,7 +48,10 @@ func (o *Outbox) send(c *choice) {
 	}
 	t.cost = m.price(len(t.packet.Text), r.relays)
 	t.packet.Reroute = r.seemsDead(t.cost)
-	worst := (&plan{o: o}).claim(*c, c.wantAck).worst
+	least, worst := o.price(*c, c.wantAck)
+	if t.packet.Ping && r.searches > 0 {
+		worst = least // By now the radio has no next hop to repeat it for.
+	}
 	t.spent = &Spending{
 		At: o.now.Add(WriteTimeout), Node: r.node, Packets: int(worst[packets]), Air: time.Duration(worst[seconds] * float64(time.Second)),
 		Tail:   t.cost.RoundTrip + time.Duration(t.cost.Transmissions)*t.cost.RetryAfter,
@@ -63,30 +59,6 @@ func (o *Outbox) send(c *choice) {
 	}
 	o.budget.spend(t.spent)
 	m.writing, o.tries[t.packet.Ticket], o.ready.Packet = t, t, &t.packet
-}
-
-// warnIfLow adds a warning to an answer's last part, or after it, once an hour.
-func (o *Outbox) warnIfLow(c *choice) {
-	r, it, p := c.route, c.item, c.part
-	a, t, low := o.budget.allowance(c.claim.lifted), o.budget.tally(c.claim), false
-	if it.Class != event.Reply || p.index != len(it.parts)-1 || p.tries > 0 || o.now.Sub(r.warnedAt) < time.Hour || it.stalled {
-		return
-	}
-	for meter := range a.limit {
-		left := o.budget.room(c.claim, t, meter) - c.claim.least[meter]
-		low = low || a.line[meter] > 0 && left < r.policy.LowShare*a.limit[meter]
-	}
-	if !low || it.Page.Rest() != "" || len(it.onAir(p))+len("\n"+words.LineAirLow) > o.layout.Bytes {
-		// Where packets are counted, a line of its own would take the one that is kept for /ping.
-		r.warnAfter = low && a.line[packets] == 0
-		return
-	}
-	// The warning's bytes must fit the hour too.
-	if p.tail = "\n" + words.LineAirLow; o.budget.fits((&plan{o: o}).claim(*c, c.wantAck), t) {
-		r.warnedAt = o.now
-	} else {
-		p.tail = ""
-	}
 }
 
 func (o *Outbox) written(err error) {
@@ -128,6 +100,9 @@ func (o *Outbox) sent(t *try, err error) {
 	if p.tries == 0 && t.packet.WantAck {
 		r.sent++
 	}
+	if r.losses += (float64(min(p.tries, 1)) - r.losses) / 16; it.Class == event.Reply && p.index >= 0 {
+		r.promised = time.Time{}
+	}
 	if it.held == event.NoLink || it.held == event.HourUsed || it.held == event.DutyCycle {
 		it.held = ""
 	}
@@ -161,7 +136,7 @@ func (o *Outbox) refused(t *try, reason event.Reason) {
 }
 
 func (o *Outbox) done(r *route, it *item, p *part) {
-	it.held, it.ageSeen = "", it.ageSeen || p == it.aged
+	it.held, it.movedAt = "", o.now
 	switch {
 	case it.ended:
 	case p == it.preface:
@@ -183,37 +158,6 @@ func (o *Outbox) done(r *route, it *item, p *part) {
 			o.say(r, it.Exchange, "", words.LineAirLow)
 		}
 	}
-}
-
-// refundDue is the last moment at which a packet in flight can give anything back.
-func (o *Outbox) refundDue() (due time.Time) {
-	for _, t := range o.tries {
-		if t == o.modem.writing {
-			due = latest(due, t.at.Add(WriteTimeout))
-		} else if t.packet.WantAck && t.transmissions == 0 {
-			due = latest(due, t.at.Add(time.Duration(t.cost.Transmissions-1)*t.cost.RetryAfter))
-		}
-	}
-	return due
-}
-
-// settle gives back the retransmissions for which there was no time, once the firmware has stopped.
-func (o *Outbox) settle(t *try) {
-	if t.cost.RetryAfter == 0 || t.packet.Ping {
-		return
-	}
-	r := t.route
-	if t.transmissions == 0 {
-		t.transmissions = min(1+int(o.now.Sub(t.at)/t.cost.RetryAfter), t.cost.Transmissions)
-		if t.relayed || t.acked {
-			r.repeats += (float64(t.transmissions-1) - r.repeats) / 8
-		}
-	}
-	air := time.Duration(t.transmissions) * t.cost.Air
-	if t.packet.WantAck && (t.relayed || t.acked) {
-		air += time.Duration((1 + r.repeats) * float64(ackOfAck(t.cost)))
-	}
-	t.spent.Air, t.spent.Tail, o.budget.unsaved = air, min(t.spent.Tail, o.now.Sub(t.at)+t.cost.RoundTrip), true
 }
 
 func (o *Outbox) receipt(receipt radio.Receipt) {

@@ -95,7 +95,7 @@ func TestThePersonIsToldAgainWhenTheNextAnswerHasToWait(t *testing.T) {
 	}, confirmed, modem("LongFast"), airtime(1))
 }
 
-func TestAnAnswerThatTricklesOutSaysItsAgeOnce(t *testing.T) {
+func TestAHeldAnswerSavesUpToGoWholeAndSaysItsAgeOnce(t *testing.T) {
 	onBothRadios(t, func(w *world) {
 		for range 9 {
 			w.ada.chats("hello")
@@ -103,9 +103,11 @@ func TestAnAnswerThatTricklesOutSaysItsAgeOnce(t *testing.T) {
 		}
 		text, parts := w.answerOf(4)
 		w.ada.starts("report").answers(text)
-		read := w.ada.unreadAfter(55 * time.Minute)
-		w.equal("lines about its age", strings.Count(strings.Join(read, ""), "ago)"), 1)
-		w.equal("the last", read[len(read)-1], parts[3])
+		w.contains(w.ada.receives(1)[0], usedUp)
+		w.within(time.Hour, func() bool { return len(w.ada.Received()) > 0 })
+		read := w.ada.unreadAfter(time.Minute)
+		w.contains(read[0], "ago)")
+		w.equal("the rest", read[1:], parts)
 	}, confirmed, perHour(10))
 }
 

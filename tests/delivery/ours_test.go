@@ -26,7 +26,9 @@ type ours struct {
 
 var (
 	oursDefault = ours{"default", func(radio.Info) map[string]any { return nil }}
-	oursSetup   = ours{"setup", func(radio.Info) map[string]any { return map[string]any{"delivery": "confirmed"} }}
+	oursSetup   = ours{"setup", func(info radio.Info) map[string]any {
+		return settings.Recommended(delivery.PercentFor(info, 200, 4))
+	}}
 	// The peers have no budget and cut no answer, so this has the most airtime and parts that the settings allow.
 	oursWidest = ours{"ours", func(radio.Info) map[string]any {
 		return map[string]any{"delivery": "confirmed", "airtime_percent": "10", "max_chunks": "8"}
