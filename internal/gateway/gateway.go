@@ -81,7 +81,7 @@ func Start(ctx context.Context, options Options) (*Instance, error) {
 		return nil, errors.Join(err, folder.Close())
 	}
 	nobody.rules = rules
-	process := control.Process{Command: options.Command, Version: options.Version, Settings: options.Settings.Summary()}
+	process := control.Process{Command: options.Command, Version: options.Version, Settings: options.Settings.Summary(), Binary: control.OwnBinary()}
 	g := &Instance{Service: control.Service{Rules: rules, Process: process}, folder: folder, stopSocket: func() {}}
 	g.Tools = tools.Box{Gateway: &g.Service, Overheard: overheard.New(options.Settings.DigestChannels), Settings: options.Settings}
 	if options.Offline {

@@ -3,7 +3,6 @@
 package owner
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -57,7 +56,8 @@ func DescribeLink(now control.Inspection) string {
 	case !state.PausedUntil.IsZero():
 		return fmt.Sprintf("paused until %s, %s", state.PausedUntil.Local().Format(time.TimeOnly), url)
 	case !now.Up:
-		return "down, and being tried again: " + cmp.Or(state.LastError, url)
+		// The error of a failed try starts with the URL, and that of a lost link does not.
+		return strings.TrimSuffix(fmt.Sprintf("down, and being tried again: %s: %s", url, strings.TrimPrefix(state.LastError, url+": ")), ": ")
 	case state.Reconnects > 0:
 		return fmt.Sprintf("up, %s, reconnects: %d", url, state.Reconnects)
 	}

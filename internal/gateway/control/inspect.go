@@ -1,6 +1,9 @@
 package control
 
 import (
+	"os"
+	"time"
+
 	"radio-dm-gateway/adapter"
 	"radio-dm-gateway/internal/gateway/link"
 	"radio-dm-gateway/internal/gateway/settings"
@@ -28,6 +31,28 @@ type Process struct {
 	Command  string           `json:"command"`
 	Version  string           `json:"version"`
 	Settings settings.Summary `json:"settings"`
+	Binary   Binary           `json:"binary"`
+}
+
+// Binary is a program's file. Builds from source share a version, so this is what shows an update.
+type Binary struct {
+	Path     string    `json:"path"`
+	Modified time.Time `json:"modified"`
+}
+
+// BinaryAt is that file as it is now. One that is gone has no time.
+func BinaryAt(path string) Binary {
+	file, err := os.Stat(path)
+	if err != nil {
+		return Binary{Path: path}
+	}
+	return Binary{path, file.ModTime()}
+}
+
+// OwnBinary is the running program's file.
+func OwnBinary() Binary {
+	path, _ := os.Executable()
+	return BinaryAt(path)
 }
 
 // Inspection is all that the commands and the page read, in one call.

@@ -31,6 +31,7 @@ type Report struct {
 	Config      string `json:"config,omitempty"`
 	DataDir     string `json:"data_dir"`
 	Running     bool   `json:"running"`
+	URL         string `json:"url,omitempty"`
 	// Link and Radio are absent where the radio was not reached.
 	Link    string      `json:"link,omitempty"`
 	Radio   *radio.Info `json:"radio,omitempty"`
@@ -52,6 +53,7 @@ func Examine(ctx context.Context, host install.Install, dir string, system gatew
 	e.Running = err == nil
 	read, usable := e.checkSettings()
 	if !e.Running && usable {
+		e.URL = read.Endpoint.String()
 		session = e.borrow(ctx, read)
 	}
 	if session != nil {
@@ -152,6 +154,8 @@ func (e *examination) checkProcess(now control.Inspection, read settings.Setting
 		return
 	case now.Process.Version != e.Version:
 		e.find(radio.Warning, "binary-differs", fmt.Sprintf("The running gateway is version %s, and this binary %s.", now.Process.Version, e.Version), e.host.Restart())
+	case now.Process.Binary.Path == "" || !control.BinaryAt(now.Process.Binary.Path).Modified.Equal(now.Process.Binary.Modified):
+		e.find(radio.Warning, "binary-differs", "The gateway has been updated since it started, and still runs as it was.", e.host.Restart())
 	}
 	if differences := read.Summary().Differences(now.Process.Settings); usable && len(differences) > 0 {
 		e.find(radio.Warning, "restart-needed", "The running gateway has other values than the settings for: "+strings.Join(differences, ", ")+".", e.host.Restart())
@@ -165,7 +169,7 @@ func (r Report) Print(console owner.Console) {
 		console.Say("Host     %s %s, %s", r.Host, cmp.Or(r.HostVersion, "(version unknown)"), r.Config)
 	}
 	console.Say("Data     %s", r.DataDir)
-	console.Say("Link     %s", cmp.Or(r.Link, "not open"))
+	console.Say("Link     %s", cmp.Or(r.Link, strings.TrimSuffix("not open, "+r.URL, ", ")))
 	if r.Radio != nil {
 		console.Say("Radio    %s", owner.Describe(*r.Radio))
 	}

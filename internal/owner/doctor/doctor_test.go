@@ -18,6 +18,7 @@ import (
 	"radio-dm-gateway/internal/gateway"
 	"radio-dm-gateway/internal/gateway/control"
 	"radio-dm-gateway/internal/gateway/link"
+	"radio-dm-gateway/internal/gateway/settings"
 	"radio-dm-gateway/internal/hostconfig/install"
 	"radio-dm-gateway/internal/hostconfig/openclawconfig"
 	"radio-dm-gateway/internal/owner/ownertest"
@@ -285,6 +286,41 @@ func TestEachFindingBesideAGatewayLeavesItsRadioAlone(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnUpdateThatIsNotRunningIsFoundUnderTheSameVersion(t *testing.T) {
+	for name, update := range map[string]func(string) error{
+		"none":     nil,
+		"replaced": func(path string) error { return os.Chtimes(path, time.Time{}, time.Now().Add(time.Hour)) },
+		"pruned":   os.Remove,
+	} {
+		r := ownertest.New(t, sim.Options{})
+		r.Put("build", "")
+		running := control.BinaryAt(filepath.Join(string(r.Home), "build"))
+		if update != nil {
+			r.Must(update(running.Path))
+		}
+		e := &examination{host: r.Install}
+		e.checkProcess(control.Inspection{Process: control.Process{Command: "serve", Binary: running}}, settings.Settings{}, false, false)
+		if e.found("binary-differs") != (update != nil) {
+			t.Errorf("%s: %+v", name, e.Findings)
+		}
+	}
+}
+
+func TestALinkThatIsDownIsNamed(t *testing.T) {
+	r := ownertest.New(t, sim.Options{})
+	r.Configure()
+	g := r.Serve("serve")
+	r.Mesh.Base.DropClient()
+	r.Until("the link to fail", func() bool { return g.Link.State().LastError != "" })
+	examine(r).Print(r.Console)
+	r.Shown("Link .*" + r.URL)
+
+	g.Close()
+	failing(link.ErrUnreachable).arrange(r)
+	examine(r).Print(r.Console)
+	r.Shown("Link +not open, " + r.URL)
 }
 
 func TestASoundSetUpLacksOnlyItsGateway(t *testing.T) {

@@ -60,9 +60,9 @@ func (e *examination) setRadio(info radio.Info) {
 }
 
 func (e *examination) checkLink(now control.Inspection) {
-	e.Link = owner.DescribeLink(now)
+	e.URL, e.Link = now.Process.Settings["url"], owner.DescribeLink(now)
 	if !e.Running {
-		e.Link = "opened for this check, " + now.Process.Settings["url"]
+		e.Link = "opened for this check, " + e.URL
 	}
 	e.setRadio(now.Radio)
 	e.Findings = append(e.Findings, slices.DeleteFunc(now.Faults, func(f radio.Finding) bool { return e.found(f.Code) })...)
