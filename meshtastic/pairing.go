@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 
+	"google.golang.org/protobuf/proto"
+
 	"radio-dm-gateway/meshtastic/wire"
 	"radio-dm-gateway/radio"
 )
@@ -17,14 +19,17 @@ func (s *session) Advertise(ctx context.Context, _ bool, position *radio.Positio
 	switch {
 	case position != nil:
 		return "", errors.New("a Meshtastic radio publishes its position by itself: set a fixed one in its app")
-	case !s.profile.canSend():
-		return "", errors.New("the radio does not transmit. To see why, run: radio-dm-gateway doctor")
+	case !s.profile.canSend() || s.profile.key.IsZero() || s.profile.user == nil:
+		return "", errors.New("the radio does not transmit, or has no key. To see why, run: radio-dm-gateway doctor")
 	}
-	data := &wire.Data{Port: wire.Port_PORT_NODEINFO, Payload: encode(s.profile.user), WantResponse: true}
+	// 2.8 makes its key when the region is set, but lists itself without one until it restarts.
+	user := proto.CloneOf(s.profile.user)
+	user.PublicKey = s.profile.key[:]
+	data := &wire.Data{Port: wire.Port_PORT_NODEINFO, Payload: encode(user), WantResponse: true}
 	if err := s.transmit(ctx, wire.Broadcast, data); err != nil {
 		return "", fmt.Errorf("announcing the radio: %w", err)
 	}
-	contact := encode(&wire.Contact{Number: s.profile.number, User: s.profile.user})
+	contact := encode(&wire.Contact{Number: s.profile.number, User: user})
 	return "https://meshtastic.org/v/#" + base64.RawURLEncoding.EncodeToString(contact), nil
 }
 

@@ -181,6 +181,17 @@ func TestRadioThatCannotTransmitIsNotMissingAKey(t *testing.T) {
 	})
 }
 
+func TestAnAdvertHasTheKeyThatTheRadiosOwnEntryStillLacks(t *testing.T) {
+	withFake(t, func(t *testing.T, f *fake) {
+		f.own.User.PublicKey, f.security.PublicKey = nil, selfKey[:]
+		f.open()
+		if _, err := f.conn.(*session).Advertise(t.Context(), false, nil); err != nil {
+			t.Fatal(err)
+		}
+		equal(t, "announced", f.packets(wire.Port_PORT_NODEINFO)[0].GetDecoded().GetPayload(), encode(&wire.User{LongName: []byte("Base"), PublicKey: selfKey[:]}))
+	})
+}
+
 func TestTriesAreBounded(t *testing.T) {
 	all := tries{byID: map[uint32]*try{}}
 	for range 10 * len(all.ring) {

@@ -9,18 +9,17 @@ import (
 
 	"radio-dm-gateway/internal/gateway/control"
 	"radio-dm-gateway/internal/owner"
-	"radio-dm-gateway/meshcore"
 	"radio-dm-gateway/radio"
 )
 
 type advertCommand struct {
 	folderFlag
-	Flood    bool   `help:"Have repeaters carry it across the mesh, not only to radios in range."`
-	Position string `placeholder:"LAT,LON" help:"Publish this position, in degrees. Write --position=-33.9,18.4 if it starts with a minus."`
+	Flood    bool   `help:"Have MeshCore repeaters carry it across the mesh. On Meshtastic it always is."`
+	Position string `placeholder:"LAT,LON" help:"On MeshCore, publish this position, in degrees. Write --position=-33.9,18.4 if it starts with a minus."`
 }
 
 func (*advertCommand) Help() string {
-	return `A MeshCore app can write only to a radio whose advert it has heard, or whose contact link it was given. A position is public, and is stored on the radio.
+	return `An app can write only to a radio whose advert it has heard, or whose contact link it was given. A position is public, and is stored on the radio.
 
 Examples:
 
@@ -36,10 +35,6 @@ func (c *advertCommand) Run(ctx context.Context) error {
 	p, err := c.place()
 	if err != nil {
 		return err
-	}
-	// Opening a radio only to refuse it would evict its client for nothing.
-	if read, err := p.settings(); err == nil && read.Driver.Name != meshcore.Driver.Name && p.dir == p.install.DataDir() {
-		return fmt.Errorf("advert is for MeshCore, and %s is a %s radio, which announces itself", read.Endpoint, read.Driver.Name)
 	}
 	return p.withGateway(ctx, "advert", owner.TakeRadio, func(session *owner.Session) error {
 		link, err := owner.Ask(ctx, session, control.Advertise, control.Advert{Flood: c.Flood, Position: position})

@@ -147,22 +147,50 @@ func TestADelayedMessageDoesNotCountAsTheFirst(t *testing.T) {
 	})
 }
 
-func TestAdvertReachesTheAirOnMeshCoreOnly(t *testing.T) {
+func TestAdvertReachesTheAirAndOnlyMeshCoreTakesAPosition(t *testing.T) {
 	ownertest.Families(t, func(t *testing.T, options sim.Options) {
 		ownertest.Virtual(t, options, func(r *ownertest.Rig) {
 			r.Configure()
 			session := borrow(r)
 			defer session.Close(r.Context())
 			before := len(r.Mesh.Base.Bursts())
-			link, err := owner.Ask(r.Context(), session, control.Advertise, control.Advert{Position: &radio.Position{Latitude: 51.5}})
+			link, err := owner.Ask(r.Context(), session, control.Advertise, control.Advert{})
 			time.Sleep(10 * time.Second)
-			sent := len(r.Mesh.Base.Bursts()) - before
-			if options.Radio == "meshcore" && (err != nil || sent != 1 || !strings.Contains(link, string(r.Mesh.Base.ID))) ||
-				options.Radio == "meshtastic" && (err == nil || sent != 0) {
+			if sent := len(r.Mesh.Base.Bursts()) - before; err != nil || sent != 1 || !strings.Contains(link, options.Radio) {
 				r.Error(link, err, sent)
+			}
+			_, err = owner.Ask(r.Context(), session, control.Advertise, control.Advert{Position: &radio.Position{Latitude: 51.5}})
+			if (err == nil) != (options.Radio == "meshcore") {
+				r.Error(err)
 			}
 		})
 	})
+}
+
+func TestANewBaseIsPairedByTheFirstCode(t *testing.T) {
+	for _, regionLater := range []bool{false, true} {
+		ownertest.Virtual(t, sim.Options{}, func(r *ownertest.Rig) {
+			r.Configure(r.Nobody()...)
+			base := r.Mesh.Base.Meshtastic()
+			base.Forget(r.Person.ID)
+			r.Person.Meshtastic().Forget(r.Mesh.Base.ID)
+			if regionLater {
+				base.Configure(func(s *sim.MeshtasticSettings) { s.LoRa.Region = 0 })
+			}
+			session := borrow(r)
+			defer session.Close(r.Context())
+			done := startPairing(r.Context(), r, session)
+			code := r.Code()
+			if regionLater {
+				r.Shown("could not announce itself: the radio does not transmit")
+				base.Configure(func(s *sim.MeshtasticSettings) { s.LoRa.Region = 1 })
+				r.Mesh.Base.Reboot()
+			}
+			time.Sleep(10 * time.Second)
+			r.Person.Say(code)
+			r.Must(<-done)
+		})
+	}
 }
 
 func TestPairingBesideARunningGatewayLeavesItTheRadio(t *testing.T) {

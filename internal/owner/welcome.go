@@ -31,9 +31,10 @@ func (s *Session) Pair(ctx context.Context, console Console, patience time.Durat
 		return radio.Contact{}, err
 	}
 	patience = min(patience, time.Until(window.Until)).Round(time.Second)
+	s.announce(ctx, console)
 	console.Say("From the radio that you will carry, send this code as a direct message to %s:\n\n    %s\n", addressee(now.Radio), window.Code)
 	console.Say("It works once, until %s. Whoever sends it can use your agent. Ctrl-C cancels it.", time.Now().Add(patience).Format("15:04"))
-	hintAtAdverts(console, now.Radio)
+	hintAtKeys(console, now.Radio)
 
 	replaced := false
 	paired, err := s.watch(ctx, console, patience, true, func(now control.Inspection) (radio.Contact, error) {
@@ -61,8 +62,9 @@ func (s *Session) AwaitMessage(ctx context.Context, console Console, patience ti
 	if err != nil {
 		return radio.Contact{}, err
 	}
+	s.announce(ctx, console)
 	console.Say("From an allowed radio, send any direct message to %s. Waiting until %s; Ctrl-C stops.", addressee(now.Radio), time.Now().Add(patience).Format("15:04"))
-	hintAtAdverts(console, now.Radio)
+	hintAtKeys(console, now.Radio)
 	sender, err := s.watch(ctx, console, patience, false, func(now control.Inspection) (radio.Contact, error) {
 		for _, node := range now.Nodes {
 			dropped := slices.ContainsFunc(now.RecentDrops, func(drop adapter.Drop) bool {
@@ -83,9 +85,21 @@ func (s *Session) AwaitMessage(ctx context.Context, console Console, patience ti
 
 func addressee(base radio.Info) string { return fmt.Sprintf("%q (%s)", base.Name, base.Self) }
 
-func hintAtAdverts(console Console, base radio.Info) {
+// announce gives the radios in range the base's key, without which no app can write to it.
+func (s *Session) announce(ctx context.Context, console Console) {
+	if link, err := Ask(ctx, s, control.Advertise, control.Advert{}); err != nil {
+		console.Say("The base radio could not announce itself: %s", err)
+	} else {
+		console.Say("The base radio has announced itself. If your app does not list it, add this contact: %s\n", link)
+	}
+}
+
+// hintAtKeys says how the base comes by the key of the radio that is carried.
+func hintAtKeys(console Console, base radio.Info) {
 	if base.Family == meshcore.Driver.Name {
-		console.Say("Each radio must have heard the other's advert. Send one from your app and, in another terminal, run: radio-dm-gateway advert")
+		console.Say("Send an advert from your app first, so that the base knows your radio.")
+	} else {
+		console.Say("If the app says that it failed, send it again: the first try can be spent on exchanging keys.")
 	}
 }
 
@@ -109,13 +123,15 @@ func (s *Session) watch(ctx context.Context, console Console, patience time.Dura
 			console.Say("The link to the radio is down, and is being tried again. %s", now.Link.LastError)
 		} else if now.Up && !up {
 			console.Say("The link is back.")
+			// Setting the region restarts a radio, and only then can it transmit.
+			s.announce(ctx, console)
 		}
 		up = now.Up
 		if node, err := arrived(now); err != nil || node.ID != "" {
 			return node, err
 		}
 		if time.Since(start) >= patience {
-			return radio.Contact{}, fmt.Errorf("%w in %v. Check that it was a direct message, not one to a channel, and that both radios have the same region and preset", ErrNobodyCame, patience)
+			return radio.Contact{}, fmt.Errorf("%w in %v. Check that it was a direct message, not one to a channel, and that both radios have the same region, preset and primary channel", ErrNobodyCame, patience)
 		}
 	}
 }

@@ -76,7 +76,7 @@ def test_from_setup_to_an_answer_and_a_pause(owner, binary, start_sim, start_cha
     if family == "meshcore":
         assert f"public_key={sim.base['node']}" in owner.run("advert", "--position=-33.9, 18.4")
     else:
-        assert "is for MeshCore" in owner.run("advert", status=1)
+        assert "meshtastic.org/v/#" in owner.run("advert")
     assert owner.status()["link"]["reconnects"] == 0
 
     assert "free until" in owner.run("pause", "1h")
