@@ -99,7 +99,9 @@ func hintAtKeys(console Console, base radio.Info) {
 	if base.Family == meshcore.Driver.Name {
 		console.Say("Send an advert from your app first, so that the base knows your radio.")
 	} else {
-		console.Say("If the app says that it failed, send it again: the first try can be spent on exchanging keys.")
+		// A 2.8 base never asks for a key that it lacks, and a radio answers our advert only now and then.
+		console.Say("If the app says that it failed, send it again: the first try can be spent on exchanging keys.\n" +
+			"If that fails too, choose \"Exchange user info\" for the base in the app first.")
 	}
 }
 
