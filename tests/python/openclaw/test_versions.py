@@ -34,8 +34,7 @@ def test_a_host_that_is_too_old_refuses_the_install(bare, tarball):
 
 def test_the_announced_sdk_answers_asks_and_resumes_no_turn(bare, tarball, model, sim, start_chat, tmp_path):
     bare.install(with_announced_sdk(tarball, tmp_path))
-    settings = {"url": sim.base["url"], "allowed_nodes": [sim.people[0]["node"]], "delivery": "confirmed"}
-    bare.configure(channels={NAME: settings})
+    bare.configure(channels={NAME: {"url": sim.base["url"], "allowed_nodes": [sim.people[0]["node"]]}})
     bare.start()
     person = Person(bare, model, sim, sim.people[0], start_chat(sim.people[0], sim.base))
 
