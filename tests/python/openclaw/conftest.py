@@ -11,7 +11,7 @@ from support.model import Model
 from support.sim import Chat, Sim
 
 # The account "trusting" has opted out of the safe policy.
-MESHES = {"ridge": ("meshtastic", 32), "valley": ("meshcore", 5), "trusting": ("meshtastic", 4)}
+MESHES = {"ridge": ("meshtastic", 33), "valley": ("meshcore", 5), "trusting": ("meshtastic", 4)}
 # The first people on the ridge, each of whom the owner has given a model of their own.
 MODELS = {"toucher": "toucher/any", "coder": "fake/coder"}
 

@@ -28,6 +28,17 @@ def test_two_kinds_of_radio_answer_at_once_in_sessions_of_their_own(openclaw, me
     assert "agent:main:main" not in sessions
 
 
+def test_the_line_on_the_link_is_runtime_context_for_one_turn(person, model):
+    person.ask("First?", "One.")
+    system = model.heard("system")
+    person.ask("Second?", "Two.")
+    *said, runtime = model.heard("user")
+    assert re.search(r"BEGIN_OPENCLAW_INTERNAL_CONTEXT.*The radio link now.*Up to \d+ bytes", runtime)
+    assert "Second?" in said[-1]
+    assert "bytes" not in str(said)
+    assert model.heard("system") == system
+
+
 def test_only_the_final_text_is_sent(openclaw, person, model):
     (openclaw.workspace / "gate.txt").write_text("The gate code is 4711.")
     model.will(tool("read", said="Let me look.", path="gate.txt"), "It is 4711.")
