@@ -48,6 +48,8 @@ type allowance struct {
 	reserve, line amount
 	// short is a message and its one-packet answer.
 	short amount
+	// acks is air that even news leaves, for the acknowledgements that our radio sends however full the hour is.
+	acks float64
 }
 
 func newAllowance(limits Limits, radio modem) allowance {
@@ -63,6 +65,7 @@ func newAllowance(limits Limits, radio modem) allowance {
 		short: amount{1, (short.Air + 2*short.AckAir).Seconds()},
 	}
 	a.reserve[seconds] = max(air/10, a.line[seconds])
+	a.acks = min(air/25, a.reserve[seconds]-a.line[seconds])
 	if limits.MaxPerHour > 0 {
 		a.limit[packets] = float64(limits.MaxPerHour)
 	}
@@ -188,6 +191,8 @@ func (b *budget) fits(c claim, t tally) bool {
 		free := min(a.limit[meter], b.lifted.limit[meter]-t.lifted[meter]) - t.all[meter]
 		if c.class != event.News {
 			free -= a.line[meter]
+		} else if meter == seconds {
+			free -= a.acks
 		}
 		if c.worst[meter] > free+rounding || c.least[meter] > 0 && c.least[meter] > b.room(c, t, meter)+rounding {
 			return false

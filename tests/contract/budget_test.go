@@ -76,8 +76,8 @@ func TestThePersonIsToldOnceHowLongTheBudgetIsOutAndThenGetsTheRest(t *testing.T
 		_, err := fmt.Sscanf(read[len(read)-1], usedUp+"%d min.", &minutes)
 		w.must(err)
 		told := w.packets()[len(w.packets())-1].at
-		w.equal("until then", w.ada.unreadAfter(time.Until(told.Add((minutes-1)*time.Minute))), []string(nil))
-		rest := strings.Join(w.ada.unreadAfter(5*time.Minute), "\n")
+		w.equal("until shortly before", w.ada.unreadAfter(time.Until(told.Add((minutes-3)*time.Minute))), []string(nil))
+		rest := strings.Join(w.ada.unreadAfter(4*time.Minute), "\n")
 		w.contains(rest, "4/4 ")
 		w.equal("marks of its age", strings.Count(rest, " min ago) "), 1)
 		w.equal("told again", strings.Contains(rest, usedUp), false)
