@@ -48,8 +48,7 @@ type allowance struct {
 	reserve, line amount
 	// short is a message and its one-packet answer.
 	short amount
-	// acks is air that even news leaves, for the acknowledgements that our radio sends however full the hour is.
-	acks float64
+	ack   float64
 }
 
 func newAllowance(limits Limits, radio modem) allowance {
@@ -62,10 +61,10 @@ func newAllowance(limits Limits, radio modem) allowance {
 	a := allowance{
 		limit: amount{math.Inf(1), air},
 		line:  amount{0, min(line.Air.Seconds(), air/3)},
+		ack:   short.AckAir.Seconds(),
 		short: amount{1, (short.Air + 2*short.AckAir).Seconds()},
 	}
 	a.reserve[seconds] = max(air/10, a.line[seconds])
-	a.acks = min(air/25, a.reserve[seconds]-a.line[seconds])
 	if limits.MaxPerHour > 0 {
 		a.limit[packets] = float64(limits.MaxPerHour)
 	}
@@ -91,6 +90,8 @@ type claim struct {
 	ahead amount
 	// lighter counts the nodes that have had less of the hour, and lines the packets that tell of its end.
 	lighter, lines int
+	// active counts the nodes that have had any of it.
+	active int
 }
 
 // tally is the spending that a claim has to fit beside.
@@ -191,8 +192,10 @@ func (b *budget) fits(c claim, t tally) bool {
 		free := min(a.limit[meter], b.lifted.limit[meter]-t.lifted[meter]) - t.all[meter]
 		if c.class != event.News {
 			free -= a.line[meter]
-		} else if meter == seconds {
-			free -= a.acks
+		}
+		if meter == seconds {
+			// Our radio acknowledges the next messages of the others who are writing, however full the hour is.
+			free -= min(float64(max(c.active-1, 0))*4*a.ack, a.limit[meter]/7)
 		}
 		if c.worst[meter] > free+rounding || c.least[meter] > 0 && c.least[meter] > b.room(c, t, meter)+rounding {
 			return false

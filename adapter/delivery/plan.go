@@ -267,7 +267,7 @@ func (p *plan) claim(c choice, wantAck bool) claim {
 // claimOf is a claim with all but its cost.
 func (p *plan) claimOf(r *route, class event.Class) claim {
 	o := p.o
-	c := claim{node: r.node, class: class, lifted: o.budget.isLifted(o.now, r.node), lighter: o.allowed - 1}
+	c := claim{node: r.node, class: class, lifted: o.budget.isLifted(o.now, r.node), lighter: o.allowed - 1, active: len(p.shares)}
 	first := c.lifted || class == event.Reply && r.overdue(o.now)
 	if !first {
 		c.ahead = p.ahead
