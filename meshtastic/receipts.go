@@ -125,6 +125,8 @@ func (s *session) routingReceipt(packet *wire.Packet) []radio.Event {
 	switch reason, fromRecipient := routing.GetReason(), packet.GetFrom() == sent.to; {
 	case fromRecipient && (reason == wire.Reason_REASON_NONE || reason == wire.Reason_REASON_NO_RESPONSE && sent.ping):
 		return s.report(id, radio.Receipt{Outcome: radio.Delivered, Hops: hopsShownBy(packet)})
+	case reason == wire.Reason_REASON_NO_RESPONSE && sent.to == wire.Broadcast:
+		return nil // Our own radio hears the request too.
 	case reason == wire.Reason_REASON_NONE:
 		outcome = radio.Relayed
 	case reason == wire.Reason_REASON_UNDECRYPTABLE && fromRecipient:

@@ -74,6 +74,9 @@ func (r *Radio) sendForClient(request *wire.Packet) {
 		}
 		return
 	}
+	if p.to == wire.Broadcast && data.WantResponse { // It hears its own broadcast first, and has no answer.
+		r.answer(r.number, p.id, wire.Reason_REASON_NO_RESPONSE, 0, false)
+	}
 	wait := r.dutyWait()
 	refusal := r.seal(&p, request)
 	switch {
