@@ -33,6 +33,8 @@ type air struct {
 	abort     context.CancelFunc
 	// trials undo the keys that the radio holds only for a pairing.
 	trials []trial
+	// repeated are the nodes that have needed a third try at some text.
+	repeated map[radio.NodeID]bool
 }
 
 type trial struct {
@@ -94,12 +96,12 @@ func (a *air) exchangeKeys(ids ...radio.NodeID) {
 	})
 }
 
-func (a *air) overhear(contact radio.Contact) radio.NodeID {
-	id, save := a.shell.roster.Overhear(contact)
-	if save {
+// overhear returns the allowed node, if it is one, and whether this is the first key known for it.
+func (a *air) overhear(contact radio.Contact) (id radio.NodeID, first bool) {
+	if id, first = a.shell.roster.Overhear(contact); first {
 		a.shell.files.savePins(nil)
 	}
-	return id
+	return id, first
 }
 
 func (a *air) hear(heard radio.Event) {
@@ -109,7 +111,11 @@ func (a *air) hear(heard radio.Event) {
 		a.message(heard)
 	case radio.Heard:
 		contact := radio.Contact{ID: heard.From, Key: heard.Announced}
-		if id := a.overhear(contact); id != "" {
+		id, first := a.overhear(contact)
+		if first {
+			a.exchangeKeys(id)
+		}
+		if id != "" {
 			s.outbox.Step(s.now, delivery.Overheard{Node: id})
 		}
 		if !contact.Key.IsZero() {
@@ -188,6 +194,9 @@ func (a *air) transmit(ready delivery.Ready) {
 	ctx, abort := context.WithCancel(s.ctx)
 	a.writingTo, a.abort = conn, abort
 	to := s.roster.Recipient(ready.Packet.To.ID)
+	if ready.Packet.Attempt >= 2 {
+		a.repeated[ready.Packet.To.ID] = true
+	}
 	s.files.saveHour(func() {
 		s.calls.Go(func() {
 			defer abort()

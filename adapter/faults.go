@@ -45,10 +45,16 @@ func (s *shell) faults() []radio.Finding {
 	}
 	notAllowed("approver-not-allowed", "approvers", s.config.Approvers)
 	notAllowed("notify-not-allowed", "notify_nodes", s.config.Notify)
+	info := s.air.info
 	if s.air.conn != nil {
-		return append(faults, s.air.conn.Info().Findings...)
+		info = s.air.conn.Info()
 	}
-	return append(faults, s.air.info.Findings...)
+	for _, found := range info.Findings {
+		if found.Code != "duty-cycle" || usage.DutyUntil.IsZero() {
+			faults = append(faults, found)
+		}
+	}
+	return faults
 }
 
 // faultCodes are those that keep messages from getting through.
@@ -74,7 +80,12 @@ func (s *shell) nodeFaults(node roster.Node, progress delivery.Progress) (faults
 	}
 	add(progress.AckUnreadable, "ack-unreadable",
 		"%s acknowledges under a primary channel that the base radio lacks, so a lost part may go unnoticed.",
-		"Add that node's primary channel to the base radio, or give both radios the same one.")
+		"Add that channel to the base radio. Or add the base's to that node, then run: "+s.program+" advert")
+	// Firmware 2.8 hides such acknowledgements, so this is all that shows.
+	silent := s.air.repeated[node.ID] && progress.Acked == 0 && !node.LastContact.IsZero()
+	add(silent && !progress.AckUnreadable && progress.Held != event.PeerWrongKey, "never-acknowledged",
+		"%s has been heard, but has acknowledged nothing, so its answers are repeated.",
+		"If it is in range, its primary channel may be one that the base radio lacks. Give both a channel in common, then run: "+s.program+" advert")
 	add(progress.Held == event.PeerWrongKey, "peer-has-wrong-key", "%s holds another key for the base radio, and cannot read its answers.",
 		"Delete the base from that node's list, then run: "+s.program+" advert")
 	if progress.Held == event.HourUsed {

@@ -43,7 +43,7 @@ func New(config Config, traits Traits, host Host, store Store, log *slog.Logger)
 		},
 		talks: map[radio.NodeID]*talk{}, wakes: map[*talk]time.Time{}, drops: newDrops(log),
 	}
-	s.files, s.air = &files{shell: s, disk: newDisk(store, log)}, &air{shell: s}
+	s.files, s.air = &files{shell: s, disk: newDisk(store, log)}, &air{shell: s, repeated: map[radio.NodeID]bool{}}
 	if err := s.files.load(time.Now()); err != nil {
 		return nil, err
 	}

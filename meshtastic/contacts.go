@@ -1,6 +1,7 @@
 package meshtastic
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,11 +23,11 @@ func (s *session) Keep(ctx context.Context, contact radio.Contact) error {
 		return err
 	}
 	s.mu.Lock()
-	s.kept[number] = contact.Key
 	n := s.nodes.entry(number)
-	if n.trial != nil && n.trial.key == contact.Key {
-		n.trial = nil
+	if n.trial != nil && contact.Key != cmp.Or(s.kept[number], n.trial.oldKey) {
+		n.trial = nil // The owner has settled on a new key.
 	}
+	s.kept[number] = contact.Key
 	onTrial := n.trial != nil
 	s.mu.Unlock()
 	if onTrial {

@@ -50,6 +50,9 @@ func (p *profile) findings() []radio.Finding {
 	add(p.key.IsZero() && region != regionUnset && !p.user.GetLicensed(), radio.Fault, "no-key",
 		"The radio has no public key, so nobody can send it an encrypted direct message.",
 		"Generate a key in the app's Security settings, then restart the radio.")
+	add(p.airUsed > regionOf(region).dutyCycle && !p.lora.GetOverrideDutyCycle(), radio.Fault, "duty-cycle",
+		"The radio has used up its region's duty cycle, and sends nothing, not even acknowledgements.",
+		"It recovers within the hour. If this repeats, have the radio relay less: set its role to CLIENT_MUTE, or use a faster preset.")
 	add(p.storeForward.GetEnabled() && (p.storeForward.GetServer() || routes), radio.Fault, "store-forward-server",
 		"The radio is a store-and-forward server, which hands over texts without the proof of their sender, so nobody is answered.",
 		"Turn off the Store & Forward module in the app, or run: meshtastic --set store_forward.enabled false")

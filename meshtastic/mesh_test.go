@@ -207,6 +207,16 @@ func TestAResetNodeIsAskedForItsKeyAndReadOnTrial(t *testing.T) {
 	})
 }
 
+func TestAKeyThatTheOwnerSettlesOnEndsAnothersTrial(t *testing.T) {
+	withMesh(t, sim.Options{}, nil, func(m *onMesh) {
+		m.try(radio.Key{1})
+		undo := m.try(radio.Key{2})
+		m.must(m.conn.Keep(m.Context(), radio.Contact{ID: m.person.ID, Key: radio.Key{1}}))
+		m.must(undo(m.Context()))
+		m.holds(radio.Key{1})
+	})
+}
+
 func TestTrialsLeaveNothingBehindInAnyOrder(t *testing.T) {
 	for _, kept := range []bool{false, true} {
 		for _, backwards := range []bool{false, true} {

@@ -25,6 +25,8 @@ type profile struct {
 	storeForward *wire.StoreForwardConfig
 
 	managed, uplinks bool
+	// airUsed is the percentage of the last hour that it spent transmitting, for whomever.
+	airUsed float64
 }
 
 // clock is a reading of the radio's own clock, in Unix seconds; 0 if it is unset.
@@ -64,7 +66,7 @@ func (p *profile) learn(frame *wire.FromRadio) {
 	case *wire.FromRadio_Node:
 		// The list may repeat our own entry, with an older time.
 		if user := body.Node.GetUser(); body.Node.GetNumber() == p.number && p.clock.readAt.IsZero() {
-			p.user = user
+			p.user, p.airUsed = user, float64(body.Node.GetMetrics().GetAirUsed())
 			p.key = keyOf(user.GetPublicKey())
 			p.clock = clock{body.Node.GetLastHeard(), time.Now()}
 		}

@@ -174,6 +174,7 @@ func (s *session) ownMetrics(metrics *wire.Metrics) ([]radio.Event, error) {
 	if !s.backlog.over {
 		return nil, nil // The channel as it was, perhaps hours ago.
 	}
+	s.profile.airUsed = float64(metrics.GetAirUsed())
 	return []radio.Event{radio.Load{ChannelBusy: float64(min(max(finite(metrics.GetChannelBusy()), 0), 100))}}, nil
 }
 

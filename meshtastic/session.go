@@ -40,7 +40,7 @@ type session struct {
 	ending          sync.Once
 	err             error
 
-	// These do not change once ready is closed.
+	// These do not change once ready is closed, except profile.airUsed, under mu.
 	profile profile
 	modem   modem
 
@@ -59,7 +59,12 @@ type session struct {
 	news chan struct{}
 }
 
-func (s *session) Info() radio.Info           { return s.profile.info(s.modem) }
+func (s *session) Info() radio.Info {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.profile.info(s.modem)
+}
+
 func (s *session) Events() <-chan radio.Event { return s.events }
 
 func (s *session) Err() error {

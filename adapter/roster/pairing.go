@@ -39,8 +39,8 @@ type Window struct {
 // Pairing lets the first node that sends a code be trusted.
 type Pairing struct {
 	window Window
-	// code is empty once it has been used.
-	code string
+	// code becomes used once it has been sent.
+	code, used string
 	// wrong and right are the packets tried, which a radio that hears no acknowledgement sends again.
 	wrong map[guess]bool
 	right guess
@@ -105,12 +105,13 @@ func (p *Pairing) Tried(contact radio.Contact, changed bool, err error) {
 // guess reports whether a message is the code, or a copy of the one that was. Wrong guesses get no answer.
 func (p *Pairing) guess(now time.Time, packet radio.Message, text string, alreadyAllowed bool) (right, again bool) {
 	tried := guess{packet.From, packet.ID}
-	if !p.open(now) || packet.Reaction {
-		return false, tried == p.right
-	}
 	digits := strings.NewReplacer(" ", "", "-", "", ".", "").Replace(text)
+	if !p.open(now) || packet.Reaction {
+		// People are told to send it again if it seems to have failed.
+		return false, tried == p.right || packet.From == p.right.from && p.used != "" && digits == p.used
+	}
 	if subtle.ConstantTimeCompare([]byte(digits), []byte(p.code)) == 1 {
-		p.right, p.code = tried, ""
+		p.right, p.used, p.code = tried, p.code, ""
 		return true, false
 	}
 	if !alreadyAllowed {

@@ -69,6 +69,9 @@ func (c *nodesListCommand) Run(ctx context.Context, parent *nodesCommand) error 
 		console.Say("\nStrangers get no answer. To let one in, compare its key with the one on the device, then run:\n  %s nodes trust 'NODE=KEY'", console.Program)
 	}
 	for _, node := range list.Nodes {
+		if node.Renumbered != "" {
+			console.Say("\n%s now writes as %s: newer firmware has renumbered it, and its key is the same.", node.ID, node.Renumbered)
+		}
 		if !node.OfferedKey.IsZero() {
 			console.Say("\nAnother key has been claimed for %s. If the device itself shows that key, run:\n  %s nodes trust '%s=%s'",
 				node.ID, console.Program, node.ID, node.OfferedKey)

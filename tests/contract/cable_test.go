@@ -21,6 +21,8 @@ import (
 // faults are what is wrong between the gateway and the air.
 type faults struct {
 	unplugged bool
+	// mute loses what is written, and reorders puts a proxy in the next connection.
+	mute, reorders bool
 	// jammed keeps the radio's queue full.
 	jammed bool
 	// hangsOn is a text whose write never finishes.
@@ -52,6 +54,9 @@ type cable struct {
 
 func (c *cable) Write(frame []byte) (int, error) {
 	fault := c.w.fault()
+	if fault.mute {
+		return len(frame), nil
+	}
 	if fault.hangsOn != "" && bytes.Contains(frame, []byte(fault.hangsOn)) {
 		<-c.closed
 		return 0, io.ErrClosedPipe
@@ -118,18 +123,25 @@ func (w *world) watchedDriver() radio.Driver {
 		if err != nil {
 			return nil, err
 		}
-		return watchedConn{conn, w}, nil
+		return watchedConn{conn.(driverConn), w}, nil
 	}
 	return driver
 }
 
-type watchedConn struct {
+// driverConn is all that both drivers offer.
+type driverConn interface {
 	radio.Conn
+	radio.Pairer
+	Advertise(ctx context.Context, flood bool, position *radio.Position) (string, error)
+}
+
+type watchedConn struct {
+	driverConn
 	w *world
 }
 
 func (c watchedConn) Send(ctx context.Context, packet radio.Packet) error {
-	err := c.Conn.Send(ctx, packet)
+	err := c.driverConn.Send(ctx, packet)
 	if !errors.Is(err, radio.ErrNotSent) {
 		c.w.mu.Lock()
 		defer c.w.mu.Unlock()

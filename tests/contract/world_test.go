@@ -165,7 +165,7 @@ func (w *world) tryToStart() error {
 		return err
 	}
 	w.gateway = gateway
-	w.link, err = link.Start(w.Context(), link.Config{Endpoint: link.Endpoint{Driver: w.watchedDriver()}, Dial: w.dial, Log: log}, gateway)
+	w.link, err = link.Start(w.Context(), link.Config{Endpoint: link.Endpoint{Driver: w.watchedDriver(), Serial: w.config.Serial}, Dial: w.dial, Log: log}, gateway)
 	return err
 }
 
@@ -201,7 +201,15 @@ func (w *world) dial(context.Context, link.Endpoint) (io.ReadWriteCloser, error)
 	if w.fault().unplugged {
 		return nil, errors.New("unplugged")
 	}
-	return &cable{ReadWriteCloser: w.mesh.Base.Connect(), w: w, closed: make(chan struct{})}, nil
+	connect := w.mesh.Base.Connect
+	if w.config.Serial {
+		connect = w.mesh.Base.ConnectSerial
+	}
+	stream := connect()
+	if w.fault().reorders {
+		stream = reordering{stream}
+	}
+	return &cable{ReadWriteCloser: stream, w: w, closed: make(chan struct{})}, nil
 }
 
 func (w *world) unplug() {

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"os"
 	"time"
 
@@ -65,16 +66,17 @@ type Inspection struct {
 
 func (s Service) inspect() Inspection {
 	found := Inspection{Snapshot: s.Status(), Process: s.Process, Known: map[radio.NodeID]radio.Node{}}
-	named := map[radio.NodeID]bool{}
-	for _, node := range found.Nodes {
-		named[node.ID] = true
-	}
+	// A renumbered node's entry is the one under its id on the air.
+	named := map[radio.NodeID]radio.NodeID{}
 	for _, stranger := range found.Strangers {
-		named[stranger.ID] = true
+		named[stranger.ID] = stranger.ID
+	}
+	for _, node := range found.Nodes {
+		named[cmp.Or(node.Renumbered, node.ID)] = node.ID
 	}
 	for _, node := range s.Rules.RadioNodes() {
-		if named[node.ID] {
-			found.Known[node.ID] = node
+		if id := named[node.ID]; id != "" {
+			found.Known[id] = node
 		}
 	}
 	return found

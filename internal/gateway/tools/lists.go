@@ -108,7 +108,7 @@ func (b Box) nodes(_ context.Context, given arguments) (any, error) {
 	page := pageOf(nodes, given, func(n radio.Node) nodeRow {
 		row := nodeRow{
 			Node: n.ID, Name: shortName(n.Name), LastHeard: momentOf(n.LastHeard), signal: signalOf(n.Signal),
-			Allowed: slices.ContainsFunc(status.Nodes, func(own adapter.NodeStatus) bool { return own.ID == n.ID && own.Allowed }),
+			Allowed: slices.ContainsFunc(status.Nodes, func(own adapter.NodeStatus) bool { return cmp.Or(own.Renumbered, own.ID) == n.ID && own.Allowed }),
 		}
 		if n.Position != nil {
 			row.Position = &position{*n.Position, momentOf(n.Located)}

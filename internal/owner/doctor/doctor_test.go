@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -26,6 +27,7 @@ import (
 	simcore "radio-dm-gateway/internal/sim/meshcore"
 	"radio-dm-gateway/meshtastic/wire"
 	"radio-dm-gateway/plugindata"
+	"radio-dm-gateway/radio"
 )
 
 type rig = ownertest.Rig
@@ -288,6 +290,83 @@ func TestEachFindingBesideAGatewayLeavesItsRadioAlone(t *testing.T) {
 	}
 }
 
+// gradual are the findings that come of minutes of traffic, played in virtual time.
+var gradual = map[string]provocation{
+	"warning ack-unreadable":     {arrange: onAnotherChannel},
+	"warning never-acknowledged": {sim.Options{Firmware: "2.8"}, onAnotherChannel},
+	"warning message-unreadable": do(func(r *rig) {
+		r.Person.Meshtastic().Rekey()
+		r.Person.Say("hello")
+	}),
+	"fault base-key-changed": do(func(r *rig) {
+		r.Person.Say("hello")
+		time.Sleep(time.Minute)
+		r.Mesh.Base.Meshtastic().Erase()
+	}),
+	"warning peer-has-wrong-key": do(func(r *rig) {
+		r.Mesh.Drop(func(_ sim.Frame, at radio.NodeID) bool { return at == r.Person.ID })
+		r.Person.Say("hello")
+		time.Sleep(20 * time.Second)
+		r.Mesh.Base.Meshtastic().Erase()
+		r.Mesh.Drop(nil)
+	}),
+	"fault duty-cycle": {sim.Options{Conditions: sim.Conditions{Modem: "LongSlow"}}, func(r *rig) {
+		const ua868 = 15
+		r.Mesh.Base.Meshtastic().Configure(func(s *sim.MeshtasticSettings) { s.LoRa.Region = ua868 })
+		r.Mesh.Base.DropClient()
+		for range 5 {
+			r.Mesh.Base.Meshtastic().Submit(&wire.Packet{To: wire.Broadcast, Body: &wire.Packet_Decoded{Decoded: &wire.Data{Payload: make([]byte, 200)}}})
+		}
+	}},
+	"warning hour-used": {sim.Options{Conditions: sim.Conditions{Modem: "LongSlow"}}, func(r *rig) {
+		for i := range 12 {
+			r.Person.Say(fmt.Sprint("question ", i))
+			time.Sleep(2 * time.Minute)
+		}
+	}},
+}
+
+func onAnotherChannel(r *rig) {
+	r.Person.Meshtastic().Configure(func(s *sim.MeshtasticSettings) { s.Channel = 1 })
+	r.Person.Say("hello")
+}
+
+func TestEachFindingThatComesOfTraffic(t *testing.T) {
+	for want, p := range gradual {
+		t.Run(want, func(t *testing.T) {
+			ownertest.Virtual(t, p.mesh, func(r *rig) {
+				r.Configure()
+				e := &examination{system: r.System, Report: Report{DataDir: r.Home.DataDir()}}
+				session := e.borrow(r.Context(), r.Settings())
+				defer session.Close(r.Context())
+				p.arrange(r)
+				time.Sleep(3 * time.Minute)
+				now, err := session.Inspect(r.Context())
+				r.Must(err)
+				if e.checkLink(now); !slices.Contains(codes(e.Report), want) {
+					r.Errorf("got %q", codes(e.Report))
+				}
+			})
+		})
+	}
+}
+
+func TestARenumberedNodeIsJudgedByItsNewEntry(t *testing.T) {
+	ownertest.Virtual(t, sim.Options{}, func(r *rig) {
+		r.Configure()
+		r.Person.Meshtastic().UpdateTo28()
+		time.Sleep(time.Minute)
+		examine(r)
+		r.Person.Say("hello")
+		time.Sleep(time.Minute)
+		examine(r)
+		r.Mesh.Base.Meshtastic().Forget(r.Person.ID)
+		if found := codes(examine(r)); len(found) > 0 {
+			r.Error(found)
+		}
+	})
+}
+
 func TestAnUpdateThatIsNotRunningIsFoundUnderTheSameVersion(t *testing.T) {
 	for name, update := range map[string]func(string) error{
 		"none":     nil,
@@ -349,6 +428,7 @@ func TestTheManualListsExactlyTheFindingsThatAreProvoked(t *testing.T) {
 		listed = append(listed, row[2]+" "+row[1])
 	}
 	provoked := slices.AppendSeq(slices.AppendSeq([]string{"warning not-running"}, maps.Keys(stopped)), maps.Keys(running))
+	provoked = slices.AppendSeq(provoked, maps.Keys(gradual))
 	slices.Sort(listed)
 	if slices.Sort(provoked); !slices.Equal(listed, provoked) {
 		t.Errorf("listed   %v\nprovoked %v", listed, provoked)

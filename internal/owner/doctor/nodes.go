@@ -38,7 +38,7 @@ func (e *examination) checkKey(now control.Inspection, node adapter.NodeStatus) 
 	case !node.OfferedKey.IsZero():
 		// Anyone in range can claim a key, so this alone does not show that the node is shut out.
 		e.find(radio.Warning, "key-changed", fmt.Sprintf("Another key has been claimed for %s: it was reset, or somebody is posing as it.", node.ID),
-			"Only if the device itself shows this key, "+trust(node.OfferedKey))
+			"If you reset it, run: radio-dm-gateway pair. Or, only if the device itself shows this key, "+trust(node.OfferedKey))
 	case node.Key.IsZero():
 		e.find(radio.Warning, "key-unpinned", fmt.Sprintf("%s has not written yet, so nothing shows that the key known for it is the device's own.", node.ID),
 			"Send a message from it now, or compare the key in `radio-dm-gateway nodes` with the one that it shows.")
