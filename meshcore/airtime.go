@@ -51,7 +51,9 @@ const (
 // busyAfter is the longest that the radios' own packets hold the path after a text has come.
 // Our radio cannot hear the far end of it, so an answer sent sooner can collide at a repeater.
 func (m modem) busyAfter(flooded bool, relays, hopBytes int) time.Duration {
-	const returnDelay = 500 * time.Millisecond
+	// Anyone can lengthen a packet's path, and must not gain minutes of silence by it.
+	const returnDelay, mostRelays = 500 * time.Millisecond, 8
+	relays = min(relays, mostRelays)
 	repeaters := time.Duration(relays)
 	switch {
 	case flooded:

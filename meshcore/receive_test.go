@@ -29,7 +29,7 @@ func TestMessagesPassBothWaysUnderEachFault(t *testing.T) {
 				r.person.Say("héllo")
 				got := r.oneMessage()
 				want := radio.Message{From: r.person.ID, ID: got.ID, Text: "héllo", Proof: radio.Proved, Key: r.person.Key,
-					Signal: radio.Signal{SNR: 7.5, Relays: 2}, Busy: got.Busy}
+					Signal: radio.Signal{SNR: 7.5, Relays: 2}, Busy: got.Busy, Flooded: true}
 				if got != want {
 					r.Errorf("got %+v, want %+v", got, want)
 				}

@@ -115,6 +115,12 @@ func TestAirtime(t *testing.T) {
 	}
 }
 
+func TestAnOverlongPathHoldsAnAnswerOnlyForSeconds(t *testing.T) {
+	if busy := (modem{1, 62_500, 7, 5}).busyAfter(true, 63, 1); busy > 15*time.Second {
+		t.Errorf("got %v", busy)
+	}
+}
+
 func TestDutyCycle(t *testing.T) {
 	for _, c := range []struct {
 		kHz, bandwidthHz uint32
