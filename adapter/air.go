@@ -33,6 +33,8 @@ type air struct {
 	abort     context.CancelFunc
 	// trials undo the keys that the radio holds only for a pairing.
 	trials []trial
+	// undone is closed once the radio has given up the last ones that ended.
+	undone chan struct{}
 	// repeated are the nodes that have needed a third try at some text.
 	repeated map[radio.NodeID]bool
 }
@@ -265,7 +267,10 @@ func (a *air) endTrials(paired radio.NodeID) {
 	if a.trials = nil; len(trials) == 0 {
 		return
 	}
+	undone := make(chan struct{})
+	a.undone = undone
 	s.calls.Go(func() {
+		defer close(undone)
 		ctx, cancel := context.WithTimeout(context.Background(), contactTimeout)
 		defer cancel()
 		for _, trial := range trials {

@@ -145,8 +145,18 @@ func (g *Gateway) Pair() (code string, until time.Time, err error) {
 	return code, until, nil
 }
 
-// CancelPairing closes the window early.
-func (g *Gateway) CancelPairing() { g.do(g.roster.Pairing.Cancel) }
+// CancelPairing closes the window early, and waits until the radio has given up the keys tried in it.
+func (g *Gateway) CancelPairing() {
+	var undone chan struct{}
+	g.do(func() {
+		g.roster.Pairing.Cancel()
+		g.air.watchTrials()
+		undone = g.air.undone
+	})
+	if undone != nil {
+		<-undone
+	}
+}
 
 func (s *shell) pair(packet radio.Message, text string) {
 	s.trust(radio.Contact{ID: packet.From, Key: packet.Key}, func(contact radio.Contact, err error) {

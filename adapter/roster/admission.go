@@ -74,6 +74,8 @@ func (r *Roster) Admit(now time.Time, packet radio.Message) Verdict {
 		v.Refusal = event.Unreadable
 	case v.Doubt == "":
 		v.SavePins = r.accept(now, n, packet)
+	default:
+		n.last.Unreadable = v.Doubt
 	}
 	return v
 }
@@ -136,6 +138,7 @@ func (r *Roster) Paired(now time.Time, packet radio.Message) {
 // Ran notes a doubted packet that took effect, so that no copy of it does.
 func (r *Roster) Ran(id radio.NodeID, packet uint64) {
 	n := r.node(id)
+	n.last.Unreadable = ""
 	n.doubted = append(n.doubted[max(0, len(n.doubted)+1-doubtedLimit):], packet)
 }
 

@@ -134,6 +134,7 @@ func (g *Instance) Methods() rpc.Methods {
 func (g *Instance) Close() {
 	g.stopSocket()
 	if g.Link != nil {
+		g.Rules.CancelPairing() // needs the link, to clear the radio
 		g.Link.Close()
 	}
 	g.Rules.Close()

@@ -15,6 +15,7 @@ import (
 	"radio-dm-gateway/internal/owner"
 	"radio-dm-gateway/internal/owner/ownertest"
 	"radio-dm-gateway/internal/sim"
+	simcore "radio-dm-gateway/internal/sim/meshcore"
 	"radio-dm-gateway/radio"
 )
 
@@ -214,4 +215,38 @@ func TestTheConsoleKeepsTextAsTextAndSpellsCommands(t *testing.T) {
 	if want := "a\ufffd[2J\ufffdb\ufffd\ufffd 7. Run: hermes radio-dm-gateway pair\n"; screen.String() != want {
 		t.Errorf("got %q", screen.String())
 	}
+}
+
+func TestPairNamesAFullTableAndLeavesNoStrangerBehind(t *testing.T) {
+	ownertest.Virtual(t, sim.Options{Radio: "meshcore"}, func(r *ownertest.Rig) {
+		base := r.Mesh.Base.MeshCore()
+		room := len(base.Contacts()) + 1
+		base.SetAutoAdd(false)
+		base.Configure(func(s *simcore.Settings) { s.MaxContacts = room })
+		r.Configure(r.Nobody()...)
+		session := borrow(r)
+		done := startPairing(r.Context(), r, session)
+		r.Code()
+		for i := range byte(2) {
+			base.HearAdvert(simcore.Contact{Key: radio.Key{1, i}, Kind: simcore.Person})
+			time.Sleep(time.Second)
+		}
+		r.Shown("contact table is full")
+		if err := <-done; !errors.Is(err, owner.ErrNobodyCame) || !strings.Contains(err.Error(), "contact table is full") {
+			r.Errorf("got %v", err)
+		}
+
+		ctx, interrupt := context.WithCancel(r.Context())
+		done = startPairing(ctx, r, session)
+		time.Sleep(time.Second)
+		base.HearAdvert(simcore.Contact{Key: radio.Key{2}, Kind: simcore.Person})
+		time.Sleep(time.Second)
+		during := len(base.Contacts())
+		interrupt()
+		<-done
+		session.Close(ctx)
+		if after := len(base.Contacts()); during != room || after != room-1 {
+			r.Errorf("%d contacts while pairing and %d after it, want %d and %d", during, after, room, room-1)
+		}
+	})
 }

@@ -36,19 +36,25 @@ func (s *Session) Pair(ctx context.Context, console Console, patience time.Durat
 	console.Say("It works once, until %s. Whoever sends it can use your agent. Ctrl-C cancels it.", time.Now().Add(patience).Format("15:04"))
 	hintAtKeys(console, now.Radio)
 
-	replaced := false
+	replaced, obstacle := false, ""
 	paired, err := s.watch(ctx, console, patience, true, func(now control.Inspection) (radio.Contact, error) {
 		switch replaced = !now.Pairing.Until.Equal(window.Until); {
 		case replaced:
 			return radio.Contact{}, errors.New("another pair command has replaced this code")
 		case now.Pairing.State == adapter.PairingFailed:
 			return radio.Contact{}, fmt.Errorf("pairing is closed: %s For a new code, run: radio-dm-gateway pair", now.Pairing.Why)
+		case now.Pairing.Why != "" && now.Pairing.Why != obstacle:
+			obstacle = now.Pairing.Why
+			console.Say("A radio announced itself, but %s", obstacle)
 		}
 		return now.Pairing.Paired, nil
 	})
 	if err != nil {
 		if !replaced {
 			_, _ = Ask(context.WithoutCancel(ctx), s, control.CancelPairing, rpc.Empty{})
+		}
+		if errors.Is(err, ErrNobodyCame) && obstacle != "" {
+			err = fmt.Errorf("%w: %s", ErrNobodyCame, obstacle)
 		}
 		return paired, err
 	}
