@@ -243,7 +243,9 @@ func TestPairNamesAFullTableAndLeavesNoStrangerBehind(t *testing.T) {
 		time.Sleep(time.Second)
 		during := len(base.Contacts())
 		interrupt()
-		<-done
+		if err := <-done; !errors.Is(err, context.Canceled) {
+			r.Errorf("got %v", err)
+		}
 		session.Close(ctx)
 		if after := len(base.Contacts()); during != room || after != room-1 {
 			r.Errorf("%d contacts while pairing and %d after it, want %d and %d", during, after, room, room-1)
