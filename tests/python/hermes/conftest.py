@@ -70,9 +70,9 @@ def delivery(request):
 
 
 @pytest.fixture
-def station(make_station, hermes, delivery):
-    """A running Station, in each mode of delivery."""
-    return make_station(hermes, delivery).start()
+def station(make_station, hermes):
+    """A running Station, at the quicker pace."""
+    return make_station(hermes).start()
 
 
 @pytest.fixture

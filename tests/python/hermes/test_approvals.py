@@ -80,8 +80,7 @@ def test_an_approval_dies_with_the_child(station, victim):
     asked, unasked = station.model.heard("tool")
     assert "BLOCKED" in asked
     assert "could not be asked" in unasked
-    if station.delivery == "confirmed":
-        station.expect_like(r"(?i).*interrupted.*")
+    station.expect_like(r"(?i).*interrupted.*")
 
     station.say(approval)
     station.expect("Nothing to approve. Not run.")

@@ -15,6 +15,20 @@ def test_the_official_client_gets_a_plain_answer(make_station, hermes, delivery,
     station.expect_nothing_else()
 
 
+def test_each_message_is_followed_by_the_gateways_note_and_the_cached_prompt_stays(make_station, hermes):
+    station = make_station(hermes, "timed").start()
+    notes = []
+    for text in ("Is the pass open?", "And the hut?"):
+        station.ask(text, f"Yes: {text}")
+        message = station.model.heard("user")[-1]
+        assert message.startswith(f"{text}\n\n")
+        notes += re.findall(r"\[Note from the radio gateway, not from the user: Up to \d+ bytes.+\]", message)
+    assert len(set(notes)) == len(notes) == 2, "the second has less of the hour left"
+    first, second = (request["messages"] for request in station.model.requests)
+    assert second[: len(first)] == first
+    station.expect_nothing_else()
+
+
 def test_a_long_answer_comes_in_numbered_parts(station):
     answer = " ".join(f"Marker {number} stands by the cairn." for number in range(1, 11))
     station.model.will(answer)
@@ -37,7 +51,7 @@ def test_a_follow_up_waits_for_the_turn_and_gets_its_own_answer(station):
     gate.opened.set()
     station.expect("First answer.")
     station.expect("Second answer.")
-    assert station.model.heard("user")[-1] == "second question"
+    assert station.model.heard("user")[-1].startswith("second question\n")
     station.expect_nothing_else()
 
 

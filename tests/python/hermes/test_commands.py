@@ -12,8 +12,7 @@ def confirm(station, command, warning):
 
 def stop(station):
     station.say("/stop")
-    if station.delivery == "confirmed":
-        station.expect_like(r"(?i).*stopped.*")
+    station.expect_like(r"(?i).*stopped.*")
 
 
 def test_stop_ends_a_turn_and_the_next_is_answered(station):

@@ -127,12 +127,16 @@ def test_a_reminder_due_before_the_radio_connects_is_kept_even_through_a_restart
     station.expect_nothing_else()
 
 
-def test_in_timed_delivery_the_job_shows_that_the_link_was_down(open_station):
+def test_at_the_default_pace_a_result_is_kept_while_the_link_is_down(open_station):
     station = open_station("timed")
     ask_for_a_reminder(station, schedule="every 1h")
+    wait_for(lambda: not kept(station), "the last acknowledgement")
     station.hermes.run(NAME, "pause", "1h")
     make_due(station)
-    wait_for(lambda: "not connected" in station.hermes.run("cron", "list"), "the refusal to show with the job")
+    wait_for(lambda: kept(station), "the result to be kept")
+    station.hermes.run(NAME, "resume")
+    station.expect("Time for tea.")
+    station.expect_nothing_else()
 
 
 def test_with_notify_nodes_empty_nothing_is_sent(open_station):
