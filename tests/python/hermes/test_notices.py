@@ -134,7 +134,7 @@ def test_at_the_default_pace_a_result_is_kept_while_the_link_is_down(open_statio
     station.hermes.run(NAME, "pause", "1h")
     make_due(station)
     wait_for(lambda: kept(station), "the result to be kept")
-    station.hermes.run(NAME, "resume")
+    station.hermes.run(NAME, "pause", "0")
     station.expect("Time for tea.")
     station.expect_nothing_else()
 
