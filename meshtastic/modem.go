@@ -31,6 +31,8 @@ type modem struct {
 	wide     bool
 	hopLimit int
 	acksAck  bool
+	// missesEchoes says that the radio cannot tell a relay's copy of its own text.
+	missesEchoes bool
 }
 
 // presets is indexed by the firmware's number. A gap means LongFast.
@@ -60,7 +62,7 @@ func newModem(lora *wire.LoRaConfig, firmware version) modem {
 	}
 	m.wide = lora.GetRegion() == region2G4
 	m.hopLimit = int(min(lora.GetHopLimit(), maxHops))
-	m.acksAck = !firmware.before(acksAcks)
+	m.acksAck, m.missesEchoes = !firmware.before(acksAcks), !firmware.before(release28)
 	return m
 }
 
@@ -149,8 +151,9 @@ func (m modem) cost(textBytes, relays int) radio.Cost {
 		// Where a next hop is known, a ping can go twice and its answer be acknowledged.
 		PingAir: 2*m.airtime(pingBytes) + ack,
 		// A relay waits up to 144 slots each way.
-		RoundTrip:     air + 2*ack + 32*slot + time.Duration(relays)*(air+ack+288*slot),
-		Transmissions: 3,
+		RoundTrip:      air + 2*ack + 32*slot + time.Duration(relays)*(air+ack+288*slot),
+		Transmissions:  3,
+		RepeatsBlindly: m.missesEchoes && relays > 0,
 		// A packet with a known next hop is repeated once unless that hop is heard to take it.
 		Unasked:    2,
 		RetryAfter: 2*air + 56*slot + 4500*time.Millisecond,
@@ -161,7 +164,9 @@ func (m modem) cost(textBytes, relays int) radio.Cost {
 // configured limit, but never fewer than the recipient is known to need.
 func (m modem) hopsFor(packet radio.Packet) uint32 {
 	hops := m.hopLimit
-	if packet.Relays >= 0 && !packet.Reroute {
+	if packet.Once {
+		hops = 0 // Such firmware's relays pass each copy back and forth while it has hops left.
+	} else if packet.Relays >= 0 && !packet.Reroute {
 		hops = min(hops, packet.Relays+2)
 	}
 	return uint32(min(max(hops, packet.Relays), maxHops))

@@ -17,6 +17,8 @@ const routingBytes = 13
 
 // try is a packet that was written for the air.
 type try struct {
+	// wait is set if it asked for an answer, of whose absence the radio will say nothing.
+	wait   time.Duration
 	ticket uint64
 	to     uint32
 	ping   bool
@@ -82,7 +84,7 @@ func (s *session) report(id uint32, receipt radio.Receipt) []radio.Event {
 		n.listed = false
 	}
 	if receipt.Ticket = sent.ticket; receipt.Outcome == radio.Queued {
-		receipt.Code = codeOf(sent.to, id)
+		receipt.Code, receipt.Wait = codeOf(sent.to, id), sent.wait
 	}
 	return []radio.Event{receipt}
 }
@@ -123,7 +125,7 @@ func (s *session) routingReceipt(packet *wire.Packet) []radio.Event {
 	}
 	var outcome radio.Outcome
 	switch reason, fromRecipient := routing.GetReason(), packet.GetFrom() == sent.to; {
-	case fromRecipient && (reason == wire.Reason_REASON_NONE || reason == wire.Reason_REASON_NO_RESPONSE && sent.ping):
+	case fromRecipient && (reason == wire.Reason_REASON_NONE || reason == wire.Reason_REASON_NO_RESPONSE && (sent.ping || sent.wait > 0)):
 		return s.report(id, radio.Receipt{Outcome: radio.Delivered, Hops: hopsShownBy(packet)})
 	case reason == wire.Reason_REASON_NO_RESPONSE && sent.to == wire.Broadcast:
 		return nil // Our own radio hears the request too.

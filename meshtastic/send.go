@@ -25,13 +25,18 @@ func (s *session) Send(ctx context.Context, packet radio.Packet) error {
 	} else if size := len(packet.Text); size == 0 || size > maxText {
 		return notSent(fmt.Errorf("a text has 1 to %d bytes, not %d", maxText, size))
 	}
+	sent := &try{ticket: packet.Ticket, to: to, ping: packet.Ping}
+	if packet.Once {
+		// The radio shows the text, finds nothing that answers texts, and says so.
+		data.WantResponse, sent.wait = true, s.modem.cost(len(packet.Text), packet.Relays).RoundTrip
+	}
 	if s.currentPulse().queueFull {
 		if err := s.askUntil(ctx, queuePoll, func(now pulse) bool { return !now.queueFull }); err != nil {
 			return notSent(fmt.Errorf("the radio's queue stayed full: %w", err))
 		}
 	}
 	s.mu.Lock()
-	id := s.tries.add(&try{ticket: packet.Ticket, to: to, ping: packet.Ping})
+	id := s.tries.add(sent)
 	s.mu.Unlock()
 	return s.send(ctx, nil, packetFrame(&wire.Packet{
 		// Without a sender, the radio would transmit its refusals instead of telling us.
@@ -39,7 +44,7 @@ func (s *session) Send(ctx context.Context, packet radio.Packet) error {
 		To:       to,
 		Id:       id,
 		HopLimit: s.modem.hopsFor(packet),
-		WantAck:  packet.WantAck && !packet.Ping,
+		WantAck:  packet.WantAck && !data.WantResponse,
 		// With these two the radio refuses rather than use another key, or the channel's.
 		PkiEncrypted: true,
 		PublicKey:    packet.To.Key[:],

@@ -90,6 +90,8 @@ type Packet struct {
 	To      Contact
 	Text    string
 	WantAck bool
+	// Once, where Cost.RepeatsBlindly, asks for an acknowledgement that neither radio repeats anything for.
+	Once bool
 	// Relays is how many relays the recipient's last message crossed, or UnknownRelays.
 	Relays int
 	// Reroute says that the known path seems dead: search as widely as the radio is set to.
@@ -137,6 +139,8 @@ type Cost struct {
 	RoundTrip time.Duration
 	// Transmissions is the most that the firmware makes of a packet that wants an acknowledgement.
 	Transmissions int
+	// RepeatsBlindly says that on this path it often makes one while the acknowledgement is on its way.
+	RepeatsBlindly bool
 	// Unasked is the most that it makes of a packet that wants none.
 	Unasked int
 	// RetryAfter is the least time between two of them; zero if there is only one.

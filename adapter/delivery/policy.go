@@ -8,8 +8,15 @@ import "time"
 type Policy struct {
 	// ShortestGap keeps clear of firmware that drops a text within 2 s of the last.
 	ShortestGap time.Duration
-	// RoundTrips is how long a packet has the path to itself.
-	RoundTrips float64
+	// RoundTrips is how long a packet has the path to itself. Where the reader's radio repeats a lost
+	// acknowledgement it is RepeatedAckTrips, by the relays: behind one or two, waiting for that saves a resend.
+	RoundTrips       float64
+	RepeatedAckTrips [4]float64
+	// After a relay's echo the firmware says no more, and a part is due again in so many round trips and retransmission intervals.
+	EchoRoundTrips, EchoRetries, EchoRetriesPerRelay float64
+	// OnceTries of a part go without the firmware's repeats, where it makes those blindly.
+	// Past OnceRelays, too few single packets get through and back.
+	OnceTries, OnceRelays int
 	// QuietPackets unacknowledged, a node holds up the others only while our own radio is busy with it.
 	QuietPackets int
 	// RerouteAfter counts transmissions, since only some firmware repeats a packet by itself.
@@ -50,8 +57,9 @@ type Policy struct {
 
 // DefaultPolicy is the one that the benchmarks measure.
 var DefaultPolicy = Policy{
-	ShortestGap: 2500 * time.Millisecond, RoundTrips: 1.2, QuietPackets: 2,
-	RerouteAfter: 6, PauseAfter: 4, PausePerRelay: 2, FirstPause: 10 * time.Second, LongestPause: time.Minute,
+	ShortestGap: 2500 * time.Millisecond, RoundTrips: 1.2, RepeatedAckTrips: [4]float64{1.2, 1.5, 1.3, 1.05},
+	EchoRoundTrips: 1, EchoRetries: 1, EchoRetriesPerRelay: 1, OnceTries: 2, OnceRelays: 2, QuietPackets: 2,
+	RerouteAfter: 6, PauseAfter: 6, PausePerRelay: 4, FirstPause: 10 * time.Second, LongestPause: time.Minute,
 	SilentShare: 0.14, SilentFor: 10 * time.Minute, SilentTransmissions: 36,
 	SearchShare: 0.08, ShortestSearch: 170 * time.Second, SearchHeadStart: 12,
 	TrialPackets: 2, TrialWait: 5 * time.Minute,

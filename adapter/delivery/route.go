@@ -57,10 +57,21 @@ func (r *route) seemsDead(cost radio.Cost) bool {
 	return r.lost != "" || len(r.silent) >= r.rerouteAfter(cost)
 }
 
+// clearAt is when the next packet may follow one that has not been acknowledged.
+func (r *route) clearAt(t *try) time.Time {
+	trips := r.policy.RoundTrips
+	if t.packet.Once {
+		trips = 1
+	} else if t.cost.AcksAck {
+		trips = r.policy.RepeatedAckTrips[min(uint(r.relays), 3)]
+	}
+	return t.at.Add(time.Duration(trips * float64(t.cost.RoundTrip)))
+}
+
 // await starts the waits for a packet that was just written.
 func (r *route) await(t *try) {
 	policy := r.policy
-	r.lastTicket, r.busyUntil = t.packet.Ticket, t.at.Add(time.Duration(policy.RoundTrips*float64(t.cost.RoundTrip)))
+	r.lastTicket, r.busyUntil = t.packet.Ticket, r.clearAt(t)
 	if r.lost != "" {
 		r.searches++
 		return

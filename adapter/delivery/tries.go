@@ -48,6 +48,9 @@ func (o *Outbox) send(c *choice) {
 	}
 	t.cost = m.price(len(t.packet.Text), r.relays)
 	t.packet.Reroute = r.seemsDead(t.cost)
+	if t.cost.RepeatsBlindly && t.packet.WantAck && r.relays > 0 && r.relays <= r.policy.OnceRelays && !t.packet.Reroute && c.part.round < r.policy.OnceTries {
+		t.packet.Once, t.cost.AcksAck, t.cost.RetryAfter = true, false, 0
+	}
 	least, worst := o.price(*c, c.wantAck)
 	if t.packet.Ping && r.searches > 0 {
 		worst = least // By now the radio has no next hop to repeat it for.
@@ -180,6 +183,9 @@ func (o *Outbox) receipt(receipt radio.Receipt) {
 		if t.code, due = receipt.Code, t.at.Add(receipt.Wait); receipt.Wait == 0 {
 			return
 		}
+		if t.packet.Once {
+			o.settle(t)
+		}
 	case radio.Relayed:
 		t.relayed = true
 		o.settle(t)
@@ -187,11 +193,12 @@ func (o *Outbox) receipt(receipt radio.Receipt) {
 			// The way out is longer than the way in was.
 			t.cost = o.modem.price(len(t.packet.Text), 1)
 			if r.relays = 1; r.lastTicket == t.packet.Ticket {
-				r.busyUntil = t.at.Add(time.Duration(r.policy.RoundTrips * float64(t.cost.RoundTrip)))
+				r.busyUntil = r.clearAt(t)
 			}
 		}
 		// The relay may repeat it once, and each further one it or its acknowledgement.
-		due = o.now.Add(t.cost.RoundTrip + time.Duration(1+2*r.furtherRelays())*t.cost.RetryAfter)
+		retries := r.policy.EchoRetries + r.policy.EchoRetriesPerRelay*float64(r.furtherRelays())
+		due = o.now.Add(time.Duration(r.policy.EchoRoundTrips*float64(t.cost.RoundTrip) + retries*float64(t.cost.RetryAfter)))
 	case radio.Unanswered:
 		o.settle(t)
 	case radio.Delivered, radio.AckUnreadable:

@@ -3,6 +3,8 @@ package contract_test
 import (
 	"testing"
 	"time"
+
+	"radio-dm-gateway/internal/sim"
 )
 
 func TestAnAcknowledgementEndsTheWaitForTheRoundTrip(t *testing.T) {
@@ -72,4 +74,37 @@ func TestALineIsNotKeptForANodeThatIsAway(t *testing.T) {
 		w.equal("the state", w.ada.status().State, "away")
 		w.equal("unsent parts", w.ada.status().Unsent, 1)
 	}, confirmed)
+}
+
+func TestOn28APartIsNotRepeatedWhileItsAcknowledgementIsOnItsWay(t *testing.T) {
+	frames := 0
+	onMeshtastic(t, func(w *world) {
+		text, parts := w.answerOf(4)
+		w.wait(time.Minute)
+		w.ada.starts("report").answers(text)
+		w.ada.reads(parts...)
+		w.host.learns("delivered 4/4")
+		w.mesh.Close()
+		w.equal("texts on the air", frames, 4)
+	}, confirmed, modem("LongFast"), relays(2), firmware("2.8.0"), func(w *world) func() {
+		w.options.OnFrame = func(frame sim.Frame) {
+			if frame.Kind == "text" && frame.Bytes > 200 && frame.Sender.Name == string(w.mesh.Base.ID) {
+				frames++
+			}
+		}
+		return nil
+	})
+}
+
+func TestOn28APartThatIsLostTwiceGetsTheFirmwaresRepeats(t *testing.T) {
+	onMeshtastic(t, func(w *world) {
+		turn := w.ada.starts("hello")
+		w.ada.SetAway(true)
+		turn.answers("Hi.")
+		w.awaitPackets(3)
+		packets := w.packets()
+		w.equal("sent once", []bool{packets[0].Once, packets[1].Once, packets[2].Once}, []bool{true, true, false})
+		w.ada.SetAway(false)
+		w.ada.reads("Hi.")
+	}, confirmed, relays(1), firmware("2.8.0"))
 }

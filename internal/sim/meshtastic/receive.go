@@ -73,7 +73,7 @@ func (r *Radio) respond(p packet) {
 	switch {
 	case p.data.Port == wire.Port_PORT_NODEINFO && r.air.Now().Sub(r.announced) >= 10*time.Minute:
 		r.announce(p.from)
-	case p.data.Port == wire.Port_PORT_PRIVATE && p.to == r.number:
+	case (p.data.Port == wire.Port_PORT_PRIVATE || p.data.Port == wire.Port_PORT_TEXT) && p.to == r.number:
 		r.answer(p.from, p.id, wire.Reason_REASON_NO_RESPONSE, r.hopsToReply(p), false)
 	}
 }
