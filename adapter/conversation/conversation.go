@@ -29,9 +29,10 @@ type Config struct {
 
 // Memory is what outlasts a restart.
 type Memory struct {
-	// Owed says that a message has not had its answer, and Exchange which.
+	// Owed says that a message has not had its answer, and Exchange and Asked, a hash of its text, which.
 	Owed         bool           `json:"owed,omitempty"`
 	Exchange     event.Exchange `json:"exchange,omitempty"`
+	Asked        uint64         `json:"asked,omitempty"`
 	QuestionOpen bool           `json:"question_open,omitempty"`
 	// Leftover is when a question last closed, or the node last sent what reads as an approval.
 	Leftover time.Time `json:"question_closed,omitzero"`
@@ -50,6 +51,7 @@ type Conversation struct {
 	// interrupted says that an earlier run never answered lastAsked. saidOwed is what the last Save said of that.
 	interrupted, saidOwed bool
 	lastAsked             event.Exchange
+	lastHash              uint64
 	// toldDelayed is for one backlog, and toldFull for one queue that has not moved.
 	toldDelayed bool
 	toldFull    time.Time
@@ -64,7 +66,7 @@ func New(now time.Time, config Config, node radio.NodeID, memory Memory) *Conver
 		memory.Leftover = now
 	}
 	return &Conversation{
-		out: out, turns: turns{out: out}, pages: pages{out: out}, interrupted: memory.Owed, saidOwed: memory.Owed, lastAsked: memory.Exchange,
+		out: out, turns: turns{out: out}, pages: pages{out: out}, interrupted: memory.Owed, saidOwed: memory.Owed, lastAsked: memory.Exchange, lastHash: memory.Asked,
 		questions: questions{out: out, leftover: memory.Leftover, unanswered: !memory.Leftover.IsZero(), codes: memory.Codes},
 	}
 }
@@ -72,7 +74,7 @@ func New(now time.Time, config Config, node radio.NodeID, memory Memory) *Conver
 // Memory returns what is to be stored.
 func (c *Conversation) Memory() Memory {
 	return Memory{
-		Owed: c.owed(), Exchange: c.lastAsked,
+		Owed: c.owed(), Exchange: c.lastAsked, Asked: c.lastHash,
 		QuestionOpen: c.questions.open != nil, Leftover: c.questions.leftover, Codes: slices.Clone(c.questions.codes),
 	}
 }
@@ -122,7 +124,7 @@ func (c *Conversation) Ask(now time.Time, approval Approval) (refusal event.Even
 	if t == nil {
 		return event.Event{Reason: event.NoTurn}
 	}
-	if reason, over := c.questions.ask(t, approval); reason != "" {
+	if reason, over := c.questions.ask(t, approval, len(c.pages.pending) > 0 || c.pages.lastSent.After(t.message.at)); reason != "" {
 		return c.out.emit(event.Event{Kind: event.Answered, Exchange: t.message.Exchange, Reason: reason, Bytes: over})
 	}
 	return event.Event{}
@@ -149,7 +151,9 @@ func (c *Conversation) Ready(now time.Time) (actions []Action, wake time.Time) {
 	c.wasAsking = asking
 	c.turns.advance(asking)
 	if c.pages.forgetOld(); c.owed() != c.saidOwed {
-		c.saidOwed = c.owed()
+		if c.saidOwed = c.owed(); !c.saidOwed {
+			c.lastHash = 0
+		}
 		out.do(Save{})
 	}
 	actions, out.actions = out.actions, nil
@@ -160,7 +164,7 @@ func (c *Conversation) linkUp(up LinkUp) {
 	if c.toldDelayed = false; c.interrupted {
 		c.interrupted = false
 		c.out.emit(event.Event{Kind: event.Finished, Exchange: c.lastAsked, Reason: event.Interrupted})
-		c.out.explainInstead(c.lastAsked, 0, event.Interrupted, words.LineInterrupted)
+		c.out.explainInstead(c.lastAsked, c.lastHash, event.Interrupted, words.LineInterrupted)
 	} else if up.Lossy {
 		c.out.explain(0, event.Interrupted, words.LineRestarted)
 	}

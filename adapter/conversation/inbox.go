@@ -19,9 +19,9 @@ type message struct {
 	Message
 	at      time.Time
 	command command.Command
-	// question is the one that was on the air when it came, if it could have seen one; afterAck says that it had arrived.
-	question *question
-	afterAck bool
+	// question is the one that was on the air when it came, if it could have seen one; sawQuestion says that it must have.
+	question    *question
+	sawQuestion bool
 	// dropped is why it will not be run.
 	dropped event.Reason
 	// stopLine is what a /stop found, once it has run.

@@ -21,12 +21,16 @@ func (c *Conversation) situation() command.Situation {
 func (c *Conversation) hear(in Message) {
 	m := &message{Message: in, at: c.out.now, command: command.Read(in.Text, c.situation())}
 	c.out.emit(event.Event{Kind: event.Heard, Exchange: m.Exchange, Signal: &m.Signal})
-	if q := c.questions.open; q != nil && q.written && !m.Backlog {
-		m.question, m.afterAck = q, q.acked
+	c.questions.hear(m)
+	c.screen(m)
+	// The next copy of an approval that did not count must not count either.
+	if q := c.questions.open; q != nil && m.command.Approves() && !slices.ContainsFunc(c.inbox, q.approvedBy) {
+		c.questions.outdate()
 	}
-	if c.questions.replayable = m.Replayable; m.command.Approves() {
-		c.questions.leftover = m.at
-	}
+}
+
+// screen puts a message in the inbox, perhaps only to be saved as seen.
+func (c *Conversation) screen(m *message) {
 	switch {
 	case m.command.Kind == command.Reaction:
 		c.out.drop(m, event.Reaction)
@@ -49,7 +53,7 @@ func (c *Conversation) hear(in Message) {
 		c.out.explain(m.Exchange, event.Paused, words.LinePaused)
 	}
 	if m.forHost() {
-		c.lastAsked, c.saidOwed = m.Exchange, c.saidOwed || m.Doubt == ""
+		c.lastAsked, c.lastHash, c.saidOwed = m.Exchange, m.hash(), c.saidOwed || m.Doubt == ""
 	}
 	if m.Doubt == "" {
 		c.doubts = nil
@@ -80,14 +84,15 @@ func (c *Conversation) believes(m *message) bool {
 
 // repeats reports whether the same text still waits or runs, or its answer is on its way: phones resend under a new id.
 func (c *Conversation) repeats(m *message) bool {
-	if !m.forHost() && m.command.Kind != command.More {
+	if kind := m.command.Kind; !m.forHost() && kind != command.More && kind != command.Approve {
 		return false
 	}
+	if qs := &c.questions; qs.open == nil && m.Text == qs.answeredBy && (c.turns.works(qs.answered) || c.pages.carries(qs.answered)) {
+		return true
+	}
 	same := func(earlier *message) bool { return earlier.dropped == "" && earlier.Text == m.Text }
-	if t := c.turns.running; t != nil && !t.stopped && m.command.Kind != command.Status {
-		if same(t.message) && !t.replied || t.answer == m.Text && c.questions.open == nil {
-			return true
-		}
+	if t := c.turns.running; t != nil && same(t.message) && c.turns.works(t.message.Exchange) && m.command.Kind != command.Status {
+		return true
 	}
 	return slices.ContainsFunc(c.inbox, same) || slices.ContainsFunc(c.turns.waiting, same) || c.pages.answers(m)
 }
@@ -108,12 +113,12 @@ func (c *Conversation) dispatch(m *message) {
 			c.queueTurn(confirmed)
 		}
 	case q != nil && q.confirms == nil && m.question == q && kind == command.Chat:
-		out.drop(m, event.QuestionOpen)
 		c.questions.remind(m)
+		out.drop(m, event.QuestionOpen)
 		return
 	default:
 		if q != nil && q.confirms != nil {
-			c.questions.close(event.Denied)
+			c.questions.close(event.Withdrawn)
 		}
 		if m.forHost() && (kind != command.Status || c.turns.running == nil) {
 			c.queueTurn(m)

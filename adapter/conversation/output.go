@@ -62,6 +62,7 @@ func (o *output) explainInstead(exchange event.Exchange, asked uint64, about eve
 }
 
 func (o *output) drop(m *message, reason event.Reason) {
+	m.dropped = reason
 	o.emit(event.Event{Kind: event.Dropped, Exchange: m.Exchange, Reason: reason})
 }
 

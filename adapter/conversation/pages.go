@@ -29,6 +29,8 @@ type pages struct {
 	rival   bool
 	// cut are the texts whose rest is unread. /more takes the last.
 	cut []*answer
+	// lastSent is when a part of any kept text last went out.
+	lastSent time.Time
 }
 
 func (p *pages) find(text delivery.Text) int {
@@ -46,7 +48,8 @@ func (p *pages) send(text delivery.Text, asked string) delivery.Text {
 }
 
 func (p *pages) observe(outcome delivery.Outcome) {
-	if outcome.Kind == event.Queued && outcome.Text.Kept {
+	// A node that was not allowed at the start has texts whose queueing we did not see.
+	if outcome.Text.Kept && !outcome.Ended {
 		p.send(outcome.Text, "")
 	}
 	i := p.find(outcome.Text)
@@ -54,6 +57,9 @@ func (p *pages) observe(outcome delivery.Outcome) {
 		return
 	}
 	a := p.pending[i]
+	if outcome.Kind == event.Sent {
+		p.lastSent = outcome.At
+	}
 	if a.Text = outcome.Text; outcome.Ended {
 		p.pending = slices.Delete(p.pending, i, i+1)
 	}
@@ -96,6 +102,11 @@ func (p *pages) answers(m *message) bool {
 	return slices.ContainsFunc(p.pending, func(a *answer) bool { return a.Asked == m.hash() })
 }
 
+// carries reports whether a text of that exchange is still on its way.
+func (p *pages) carries(exchange event.Exchange) bool {
+	return slices.ContainsFunc(p.pending, func(a *answer) bool { return a.Exchange == exchange })
+}
+
 func (p *pages) forgetOld() {
 	p.cut = slices.DeleteFunc(p.cut, func(a *answer) bool { return p.out.due(a.Made.Add(restKeptFor)) })
 }
@@ -129,7 +140,7 @@ func (p *pages) confusable(a *answer) bool {
 func (p *pages) resend(m *message) {
 	a, number := p.reading, m.command.Number
 	switch {
-	case a == nil && p.replies() > 0:
+	case p.replies() > 0 && (a == nil || number > len(a.Done) && p.confusable(a)):
 		p.out.do(delivery.Hurry{Node: p.out.node})
 	case a == nil:
 		p.out.say(m.Exchange, words.LineNothingToResend)

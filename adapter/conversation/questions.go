@@ -39,9 +39,14 @@ type question struct {
 	// ticket names the step before it is queued; written and acked are those after.
 	ticket                 int
 	queued, written, acked bool
-	// reminded says that other text has had it again, and crossed that a plain yes came too early to count.
-	reminded, crossed bool
-	guesses           int
+	// reminded says that other text has had it again.
+	reminded bool
+	guesses  int
+}
+
+// approvedBy is the one rule for what runs a command.
+func (q *question) approvedBy(m *message) bool {
+	return m.question == q && m.dropped == "" && m.command.Approves() && m.command.Code == q.code && m.sawQuestion
 }
 
 // questions has at most one open, and sees that no leftover answers it.
@@ -52,29 +57,56 @@ type questions struct {
 	leftover time.Time
 	// unanswered says that the person may yet come upon the last one, and answer it however late.
 	unanswered bool
+	// mayResend says that the node has sent no chat since its last approval, and so may still be repeating that.
+	mayResend bool
+	// answeredBy is the text that settled the last one, whose exchange is answered.
+	answeredBy string
+	answered   event.Exchange
 	codes      []string
 	replayable bool
 }
 
+// hear notes what a message can have known of the open question when it was sent.
+func (qs *questions) hear(m *message) {
+	if q := qs.open; q != nil && q.written && !m.Backlog {
+		// A plain yes is also chat, and /approve with no code may be for an earlier question.
+		deliberate := m.command.Kind == command.Approve && (q.code != "" || !qs.unanswered && !qs.mayResend)
+		m.question, m.sawQuestion = q, q.acked || deliberate
+	}
+	if qs.replayable = m.Replayable; m.command.Approves() {
+		qs.leftover, qs.mayResend = m.at, true
+	} else if m.command.Kind == command.Chat && m.Doubt == "" {
+		qs.mayResend = false
+	}
+}
+
 // LongestCode is as long as any.
 func LongestCode(replayable bool) string {
-	return fmt.Sprint(map[bool]int{false: lowestCode, true: lowestLongCode}[replayable])
+	return fmt.Sprint(lowest(replayable))
+}
+
+func lowest(replayable bool) int {
+	if replayable {
+		return lowestLongCode
+	}
+	return lowestCode
 }
 
 // giveCode leaves none where a bare /approve cannot be a leftover, and returns the bytes that do not fit a part.
 func (qs *questions) giveCode(q *question, always bool) (over int) {
-	lowest := map[bool]int{false: lowestCode, true: lowestLongCode}[qs.replayable]
 	if always || qs.replayable || !qs.leftover.IsZero() && qs.out.now.Sub(qs.leftover) <= codeWindow {
-		for q.code == "" || slices.Contains(qs.codes, q.code) {
-			q.code = fmt.Sprint(lowest + qs.out.Random(9*lowest))
+		used, from := qs.codes[max(0, len(qs.codes)-codeMemory):], lowest(qs.replayable)
+		for q.code == "" || slices.Contains(used, q.code) {
+			q.code = fmt.Sprint(from + qs.out.Random(9*from))
 		}
-		qs.codes = append(qs.codes[max(0, len(qs.codes)+1-codeMemory):], q.code)
+		qs.codes = append(used, q.code)
 	}
 	return len(q.line(q.code)) - qs.out.PartBytes
 }
 
 // ask checks an approval, and has the host's own copy read.
-func (qs *questions) ask(t *turn, approval Approval) (refusal event.Reason, over int) {
+// It needs a code if the person has had anything else to say yes to.
+func (qs *questions) ask(t *turn, approval Approval, needsCode bool) (refusal event.Reason, over int) {
 	out := qs.out
 	switch {
 	case t.stopped:
@@ -95,7 +127,7 @@ func (qs *questions) ask(t *turn, approval Approval) (refusal event.Reason, over
 	}
 	q := &question{exchange: t.message.Exchange, approval: approval, turn: t, ticket: out.ticket()}
 	q.line = func(code string) string { return words.Approval(code, shown, reason) }
-	if over := qs.giveCode(q, false); over > 0 {
+	if over := qs.giveCode(q, needsCode); over > 0 {
 		return event.TooLong, over
 	}
 	if qs.open = q; approval.ExpiresIn > 0 {
@@ -180,7 +212,10 @@ func (qs *questions) observe(outcome delivery.Outcome) {
 	case outcome.Kind == event.Delivered:
 		q.acked = true
 	case outcome.Kind == event.Failed:
-		qs.deny(outcome.Reason)
+		// The outbox itself tells of a full hour.
+		if qs.deny(outcome.Reason); q.confirms != nil && !q.written && outcome.Reason != event.HourUsed {
+			qs.out.explain(q.exchange, outcome.Reason, words.LineNotAsked)
+		}
 	}
 }
 
@@ -254,19 +289,14 @@ func (qs *questions) proves(m *message) bool {
 // answer takes a message that concerns the open question. It returns the command that this has confirmed, if any.
 func (qs *questions) answer(m *message) (confirmed *message) {
 	q, read := qs.open, m.command
-	// A plain yes is also chat, and an answer with no code may be for an earlier question.
-	proof := m.afterAck && !q.crossed
-	if read.Kind == command.Approve {
-		proof = m.afterAck || q.code != "" || !qs.unanswered
-	}
-	switch current := m.question == q && m.dropped == ""; {
+	switch {
 	case read.Answer == command.Refused:
 		qs.out.say(m.Exchange, command.LineOnceOnly)
-	case current && (read.Kind == command.Deny || read.Answer == command.Deny):
+	case m.question == q && (read.Kind == command.Deny || read.Answer == command.Deny):
 		if qs.deny(event.Denied); q.confirms != nil {
 			qs.out.say(m.Exchange, words.LineCancelled)
 		}
-	case current && read.Approves() && read.Code == q.code && (proof || m.afterAck && q.code != ""):
+	case q.approvedBy(m):
 		if qs.close(event.Approved); q.confirms == nil {
 			qs.out.do(Resolve{q.exchange, q.approval.Question, q.approval.Command, true})
 		}
@@ -274,26 +304,22 @@ func (qs *questions) answer(m *message) (confirmed *message) {
 	default:
 		qs.remind(m)
 	}
-	if qs.open == nil && q.turn != nil && read.Kind == command.Chat {
-		q.turn.answer = m.Text
+	if qs.open == nil && read.Kind != command.Deny {
+		qs.answeredBy, qs.answered = m.Text, q.exchange
 	}
 	return confirmed
 }
 
 // remind sends the question again: for each answer that did not count, and once for other text.
-// An approval that crossed it must not count either when the phone sends it again.
 func (qs *questions) remind(m *message) {
 	q, read := qs.open, m.command
-	q.crossed = q.crossed || read.Answer == command.Approve
 	other := read.Kind == command.Chat && (!read.Approves() || m.dropped != "")
 	switch {
-	case read.Kind == command.Approve && q.code == "" && !q.acked:
-		qs.outdate()
 	case !q.written, other && q.reminded:
 	case other && read.Answer == command.Chat && m.dropped == "":
 		qs.send(words.StillOpen)
 	default:
 		qs.send("")
 	}
-	q.reminded = q.reminded || other && m.afterAck
+	q.reminded = q.reminded || other && m.sawQuestion
 }

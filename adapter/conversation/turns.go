@@ -32,10 +32,8 @@ type turn struct {
 	offering, handed bool
 	replied, stopped bool
 	// deadline is for the next offer, or for the end of a stopped turn.
-	deadline time.Time
-	reoffer  time.Duration
-	// answer is the plain word that last settled one of its questions.
-	answer    string
+	deadline  time.Time
+	reoffer   time.Duration
 	toldStuck bool
 }
 
@@ -56,7 +54,13 @@ func (ts *turns) queue(m *message) {
 
 // owed reports whether the person is waiting for the agent.
 func (ts *turns) owed() bool {
-	return len(ts.waiting) > 0 || ts.running != nil && !ts.running.replied && !ts.running.stopped
+	return len(ts.waiting) > 0 || ts.running != nil && ts.works(ts.running.message.Exchange)
+}
+
+// works reports whether the agent has yet to answer that exchange.
+func (ts *turns) works(exchange event.Exchange) bool {
+	t := ts.running
+	return t != nil && t.message.Exchange == exchange && !t.replied && !t.stopped
 }
 
 // advance does what is due. Time spent on a question is not the agent's.

@@ -19,6 +19,7 @@ const (
 	LineUndoDuringTurn      = "Turn still running. /undo refused."
 	LineNothingToApprove    = "Nothing to approve. Not run."
 	LineConfirmationTooLong = "Confirmation does not fit. Command not run."
+	LineNotAsked            = "Not run: the confirmation could not be sent. Send it again."
 	LineDiskRefuses         = "The gateway cannot write its disk. Command not run."
 	LineAnswerUnconfirmed   = "The agent did not confirm that. It may have run."
 	LineQuestionMissed      = "An approval did not reach you in time. That command did not run."

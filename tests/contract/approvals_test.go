@@ -19,11 +19,15 @@ const (
 
 func TestAnApprovedCommandRunsOnce(t *testing.T) {
 	everywhere(t, func(w *world) {
-		w.ada.starts("tidy up").asks("rm *_old_* $(x)")
+		turn := w.ada.starts("tidy up")
+		turn.asks("rm *_old_* $(x)")
 		approve := w.ada.isAskedToRun("`rm *_old_* $(x)`")
 		w.equal("the state", w.ada.status().State, "waiting for approval")
 		w.ada.says(approve)
 		w.host.has("ran rm *_old_* $(x)")
+		w.ada.says(approve) // a resend, to which "Not run" would be untrue
+		turn.answers("Done.")
+		w.ada.reads("Done.")
 		w.ada.isRefused(nothingToApprove, approve, "/deny", "/cancel")
 		w.host.hasDoneNothing()
 	}, patient)
