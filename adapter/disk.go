@@ -176,14 +176,17 @@ func (d *disk) retryFailed(now bool) {
 	}
 }
 
-// close returns once the jobs so far have ended or been given up on.
+// close returns once the jobs so far, and those that they lead to, have ended or been given up on.
 func (d *disk) close() {
 	d.mu.Lock()
 	if d.closed = true; d.retry != nil {
 		d.retry.Stop()
 	}
 	d.mu.Unlock()
-	flushed := make(chan struct{})
-	d.submit("", func() error { return nil }, func(error) { close(flushed) })
-	<-flushed
+	flushed := make(chan error)
+	for jobs := 1; jobs > 0; jobs, _ = d.backlog("") {
+		if d.submit("", func() error { return nil }, func(err error) { flushed <- err }); <-flushed != nil {
+			return
+		}
+	}
 }

@@ -80,7 +80,7 @@ func (f *files) loadOutboxes() (map[radio.NodeID]delivery.Kept, error) {
 	for _, name := range names {
 		contact, err := s.config.Driver.ParseNode("!" + name)
 		if err != nil {
-			continue // another family's
+			contact.ID = radio.NodeID(name) // another family's
 		}
 		var document outboxDocument
 		err = f.disk.store.Load(outboxName(contact.ID), outboxVersion, &document)
