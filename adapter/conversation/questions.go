@@ -70,7 +70,7 @@ type questions struct {
 func (qs *questions) hear(m *message) {
 	if q := qs.open; q != nil && q.written && !m.Backlog {
 		// A plain yes is also chat, and /approve with no code may be for an earlier question.
-		deliberate := m.command.Kind == command.Approve && (q.code != "" || !qs.unanswered && !qs.mayResend)
+		deliberate := m.command.Kind == command.Approve && (q.code != "" || !qs.unanswered)
 		m.question, m.sawQuestion = q, q.acked || deliberate
 	}
 	if qs.replayable = m.Replayable; m.command.Approves() {
@@ -105,7 +105,7 @@ func (qs *questions) giveCode(q *question, always bool) (over int) {
 }
 
 // ask checks an approval, and has the host's own copy read.
-// It needs a code if the person has had anything else to say yes to.
+// It needs a code if the person has had anything else to say yes to, or may be repeating an approval.
 func (qs *questions) ask(t *turn, approval Approval, needsCode bool) (refusal event.Reason, over int) {
 	out := qs.out
 	switch {
@@ -127,7 +127,7 @@ func (qs *questions) ask(t *turn, approval Approval, needsCode bool) (refusal ev
 	}
 	q := &question{exchange: t.message.Exchange, approval: approval, turn: t, ticket: out.ticket()}
 	q.line = func(code string) string { return words.Approval(code, shown, reason) }
-	if over := qs.giveCode(q, needsCode); over > 0 {
+	if over := qs.giveCode(q, needsCode || qs.mayResend); over > 0 {
 		return event.TooLong, over
 	}
 	if qs.open = q; approval.ExpiresIn > 0 {
