@@ -34,6 +34,7 @@ type Spending struct {
 	Tail   time.Duration `json:"tail_ns,omitempty"`
 	Notice bool          `json:"notice,omitempty"`
 	News   bool          `json:"news,omitempty"`
+	Alert  bool          `json:"alert,omitempty"`
 	// Lifted spending was under /urgent, and takes nothing from the other nodes.
 	Lifted bool `json:"lifted,omitempty"`
 }
@@ -138,6 +139,10 @@ func (b *budget) refund(s *Spending) {
 func (b *budget) forget(now time.Time) {
 	b.spent = slices.DeleteFunc(b.spent, func(s *Spending) bool { return !s.ends().After(now) })
 	b.urgent = slices.DeleteFunc(b.urgent, func(u Urgent) bool { return now.Sub(u.At) >= 24*time.Hour })
+}
+
+func (b *budget) alerts() int {
+	return len(slices.DeleteFunc(slices.Clone(b.spent), func(s *Spending) bool { return !s.Alert }))
 }
 
 // uses are a node's, oldest first.

@@ -15,9 +15,9 @@ type modem struct {
 	// writing is the one packet being handed to it.
 	writing *try
 	// The last packet has the channel to itself until busyUntil.
-	lastTicket          uint64
-	lastSent, busyUntil time.Time
-	lastAcked           bool
+	lastTicket           uint64
+	lastSent, busyUntil  time.Time
+	lastAcked, lastAlert bool
 	// dutyUntil is the end of the firmware's own duty-cycle stop.
 	dutyUntil time.Time
 	// others is the percentage of the channel that others fill, as believed until loadUntil.
@@ -48,7 +48,7 @@ func (m *modem) noteLoad(now time.Time, load radio.Load, spent []*Spending) {
 // giveWayUntil spaces packets out on a busy channel, and holds notices back on a crowded one.
 func (m *modem) giveWayUntil(it *item, air time.Duration, policy *Policy) time.Time {
 	switch {
-	case m.others < policy.BusyChannel || it.Class == event.Question:
+	case m.others < policy.BusyChannel || it.Class == event.Question || it.Class == event.Alert:
 		return time.Time{}
 	case m.others >= policy.CrowdedChannel && it.Class == event.Notice:
 		return earliest(m.loadUntil, it.Made.Add(lineLifetime))

@@ -125,6 +125,8 @@ func (o *Outbox) Add(now time.Time, text Text) (parts.Page, event.Reason) {
 	switch writing := o.modem.writing; {
 	case it.AtOnce && writing != nil && writing.item.Class != event.Question:
 		writing.yielded, o.ready.Abort = true, true
+	case it.Class == event.Alert:
+		r.found()
 	case it.paged() && r.lost != "":
 		r.searches = 0
 	case it.Class == event.Notice && o.noticesHeld != "" && !stale:

@@ -45,7 +45,7 @@ type hold struct {
 	until, clear time.Time
 }
 
-var urgency = []event.Class{event.Question, event.News, event.Line, event.Reply, event.Notice}
+var urgency = []event.Class{event.Alert, event.Question, event.News, event.Line, event.Reply, event.Notice}
 
 func rank(it *item) int { return slices.Index(urgency, it.Class) }
 
@@ -57,7 +57,7 @@ func newPlan(o *Outbox) *plan {
 	}
 	// The hour is offered first to questions, then to answers: those under way or overdue, then of whoever has had least of it.
 	turn := func(c choice) int {
-		turn := 2 * slices.Index([]event.Class{event.Question, event.Reply, event.News, event.Line, event.Notice}, c.item.Class)
+		turn := 2 * slices.Index([]event.Class{event.Alert, event.Question, event.Reply, event.News, event.Line, event.Notice}, c.item.Class)
 		if c.item.held == event.HourUsed && !c.route.overdue(o.now) || c.item.held == "" && c.item.untouched() && c.item.movedAt.IsZero() {
 			turn++
 		}
@@ -157,6 +157,9 @@ func (p *plan) consider(c choice) {
 		if !it.AtOnce {
 			clear = latest(clear, r.pausedUntil)
 		}
+		if it.Class == event.Alert && it.untouched() && !searching && !o.modem.lastAlert {
+			clear = o.gapEnds(r)
+		}
 		if !p.wakeFor(clear) && (p.best == nil || c.precedes(p.best)) {
 			p.best = &c
 		}
@@ -224,13 +227,13 @@ func (p *plan) allFit(c choice, items ...*item) time.Time {
 	return p.o.budget.fitsAt(p.o.now, p.allOf(c, items...))
 }
 
-// precedes puts questions first and notices last. Between them nodes take turns.
+// precedes puts alerts and questions first and notices last. Between them nodes take turns.
 func (c *choice) precedes(other *choice) bool {
 	tier := func(it *item) int {
-		if it.Class == event.Question || it.Class == event.Notice {
+		if it.Class == event.Alert || it.Class == event.Question || it.Class == event.Notice {
 			return rank(it)
 		}
-		return 1
+		return 2
 	}
 	return cmp.Or(tier(c.item)-tier(other.item), c.route.lastSent.Compare(other.route.lastSent), rank(c.item)-rank(other.item)) < 0
 }
@@ -242,6 +245,9 @@ func (c *choice) precedes(other *choice) bool {
 func (p *plan) afford(c *choice) time.Time {
 	b, now := &p.o.budget, p.o.now
 	c.claim, c.wantAck = p.claim(*c, true), true
+	if c.item.Class == event.Alert && b.alerts() < alertsAnHour {
+		return now
+	}
 	half := b.allowance(c.claim.lifted).forAnswers() / 2
 	at := b.fitsAt(now, c.claim)
 	mayForgo := c.item.Class == event.News || len(c.item.parts) == 1 && c.claim.worst[seconds] > half

@@ -86,6 +86,8 @@ const (
 	// shortAnswer is the size of an ordinary one-packet answer.
 	shortAnswer = 120
 	urgentADay  = 3
+	// alertsAnHour is how many packets of alerts go however full the hour is.
+	alertsAnHour = 30
 )
 
 // doubled is first, doubled so many times, up to longest.

@@ -44,6 +44,8 @@ type (
 		Node     radio.NodeID
 		Exchange event.Exchange
 	}
+	// LiftForAlert is a Lift that gets no line, and works even when the day's three are spent.
+	LiftForAlert struct{ Node radio.NodeID }
 )
 
 // Step takes one input.
@@ -86,6 +88,10 @@ func (o *Outbox) Step(now time.Time, input Input) {
 	case Lift:
 		r := o.route(in.Node)
 		o.say(r, in.Exchange, "", o.lift(r))
+	case LiftForAlert:
+		if b := &o.budget; !b.isLifted(now, in.Node) {
+			b.urgent, b.unsaved = append(b.urgent, Urgent{in.Node, now}), true
+		}
 	}
 }
 
@@ -115,7 +121,7 @@ func (o *Outbox) lift(r *route) string {
 	case b.isLifted(o.now, r.node):
 		return fmt.Sprintf(words.LineStillLifted, words.Span(uses[len(uses)-1].At.Add(time.Hour).Sub(o.now)))
 	case len(uses) >= urgentADay:
-		return fmt.Sprintf(words.LineNoUrgentLeft, words.Span(uses[0].At.Add(24*time.Hour).Sub(o.now)))
+		return fmt.Sprintf(words.LineNoUrgentLeft, words.Span(uses[len(uses)-urgentADay].At.Add(24*time.Hour).Sub(o.now)))
 	}
 	b.urgent, b.unsaved = append(b.urgent, Urgent{r.node, o.now}), true
 	o.Withdraw(o.now, r.node, event.Overtaken, func(t Text) bool { return t.About == event.HourUsed })

@@ -58,7 +58,7 @@ func (o *Outbox) send(c *choice) {
 	t.spent = &Spending{
 		At: o.now.Add(WriteTimeout), Node: r.node, Packets: int(worst[packets]), Air: time.Duration(worst[seconds] * float64(time.Second)),
 		Tail:   t.cost.RoundTrip + time.Duration(t.cost.Transmissions)*t.cost.RetryAfter,
-		Notice: c.claim.class == event.Notice, News: c.claim.class == event.News, Lifted: c.claim.lifted,
+		Notice: c.claim.class == event.Notice, News: c.claim.class == event.News, Alert: it.Class == event.Alert, Lifted: c.claim.lifted,
 	}
 	o.budget.spend(t.spent)
 	m.writing, o.tries[t.packet.Ticket], o.ready.Packet = t, t, &t.packet
@@ -80,6 +80,7 @@ func (o *Outbox) written(err error) {
 	}
 
 	t.at, t.spent.At, m.lastSent, r.lastSent, m.lastAcked = o.now, o.now, o.now, o.now, false
+	m.lastAlert = it.Class == event.Alert
 	if t.packet.WantAck || t.packet.Ping {
 		quiet := r.lost != "" || len(r.silent) >= r.policy.QuietPackets
 		if r.await(t); quiet {

@@ -88,6 +88,8 @@ type Class string
 
 // The classes, most urgent first.
 const (
+	// Alert is a call for help, or what starts or ends one. The hour does not hold it back.
+	Alert    Class = "alert"
 	Question Class = "question"
 	// News explains a silence, and may use the share of the hour that is kept for that.
 	News Class = "news"
