@@ -165,7 +165,7 @@ func TestCapturedCounters(t *testing.T) {
 	answer := func(ask func(c *Conn), frames ...[]byte) {
 		ours, theirs := net.Pipe()
 		go handBuiltRadio(theirs, [][]byte{framesOf(frames...)})
-		c := newConn(ours)
+		c := newConn(ours, func([]byte) {})
 		defer c.Close()
 		ask(c)
 	}

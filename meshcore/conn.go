@@ -54,7 +54,7 @@ type Conn struct {
 	health health
 }
 
-func newConn(stream io.ReadWriteCloser) *Conn {
+func newConn(stream io.ReadWriteCloser, tap func([]byte)) *Conn {
 	c := &Conn{
 		stream:    stream,
 		frames:    make(chan []byte, 64),
@@ -63,7 +63,7 @@ func newConn(stream io.ReadWriteCloser) *Conn {
 		events:    make(chan radio.Event, eventRoom),
 	}
 	c.life, c.cancel = context.WithCancelCause(context.Background())
-	go c.read()
+	go c.read(tap)
 	return c
 }
 
@@ -97,7 +97,7 @@ func (c *Conn) end(cause error) {
 	})
 }
 
-func (c *Conn) read() {
+func (c *Conn) read(tap func([]byte)) {
 	from := bufio.NewReader(c.stream)
 	for {
 		frame, err := readFrame(from, c.noteDamage)
@@ -108,6 +108,7 @@ func (c *Conn) read() {
 		if !isWhole(frame) {
 			continue
 		}
+		tap(frame)
 		select {
 		case c.frames <- frame:
 		case <-c.life.Done():

@@ -12,7 +12,7 @@ import (
 )
 
 func open(ctx context.Context, stream io.ReadWriteCloser) (radio.Conn, error) {
-	c := newConn(stream)
+	c := newConn(stream, radio.TapOf[[]byte](ctx))
 	stop := context.AfterFunc(ctx, func() { c.end(ctx.Err()) })
 	err := c.shakeHands()
 	if !stop() {

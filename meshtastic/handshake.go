@@ -24,6 +24,7 @@ const (
 func open(ctx context.Context, stream io.ReadWriteCloser) (radio.Conn, error) {
 	s := &session{
 		stream: stream,
+		tap:    radio.TapOf[*wire.FromRadio](ctx),
 		// The top bit keeps clear of zero and of the nonces that shorten the answer.
 		nonce:    rand.Uint32() | 1<<31,
 		writes:   make(chan write),
@@ -84,6 +85,7 @@ func (s *session) readConfig(reader *wire.Reader) error {
 		if err := reader.Read(&frame); err != nil {
 			return err
 		}
+		s.tap(&frame)
 		switch body := frame.GetBody().(type) {
 		case nil, *wire.FromRadio_Packet, *wire.FromRadio_QueueStatus, *wire.FromRadio_LogRecord, *wire.FromRadio_Rebooted:
 			continue

@@ -31,6 +31,7 @@ var (
 // so that no caller is held by a stream that cannot be interrupted.
 type session struct {
 	stream io.ReadWriteCloser
+	tap    func(*wire.FromRadio)
 	nonce  uint32
 	writes chan write
 	events chan radio.Event
@@ -134,6 +135,7 @@ func (s *session) read() error {
 		if err := reader.Read(&frame); err != nil {
 			return err
 		}
+		s.tap(&frame)
 		events, err := s.translate(&frame, reader.Damaged())
 		if err == nil && len(events) > 0 {
 			err = s.emit(events)
