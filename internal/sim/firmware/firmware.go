@@ -68,6 +68,10 @@ type Radio interface {
 	TrackSaid() (acked func() bool)
 	// Beacon broadcasts the radio's name and key.
 	Beacon()
+	// Replay takes in a recorded frame, dated now. It reports false if the frame must wait for a client.
+	Replay(frame []byte) bool
+	// HasClient reports whether a client has begun its session.
+	HasClient() bool
 	// Reboot forgets what a power cut would, and closes a port that is not serial.
 	Reboot()
 }

@@ -61,6 +61,16 @@ func (p *Port) Close() error {
 	return p.end.Close()
 }
 
+// Closed reports whether the radio's end is closed.
+func (p *Port) Closed() bool {
+	select {
+	case <-p.closed:
+		return true
+	default:
+		return false
+	}
+}
+
 type end struct{ in, out *buffer }
 
 func (e *end) Read(into []byte) (int, error)  { return e.in.read(into) }

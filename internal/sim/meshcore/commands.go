@@ -104,6 +104,9 @@ func (r *Radio) selfInfo([]byte) []byte {
 	modem := r.air.Modem
 	frame := appendWords(append([]byte{5, Person, 22, 22}, r.key[:]...), uint32(r.lat), uint32(r.lon))
 	frame = append(frame, r.extraAcks, r.locationPolicy, r.telemetry, r.manualAdd)
+	if r.modemFields != nil {
+		return slices.Concat(frame, r.modemFields, []byte(r.name))
+	}
 	frame = appendWords(frame, frequencyKHz(modem), uint32(modem.BandwidthKHz*1000))
 	return append(append(frame, byte(modem.SpreadFactor), byte(modem.CodingRate)), r.name...)
 }

@@ -46,6 +46,10 @@ type Radio struct {
 	level     byte
 	unwritten []byte
 	forbidden []byte
+
+	// modemFields are a recorded radio's, and restamped maps each recorded timestamp to its new one.
+	modemFields []byte
+	restamped   map[uint32]uint32
 }
 
 // Contact is an entry of a radio's table.
@@ -70,6 +74,7 @@ func newRadio(setup firmware.Setup, station *medium.Station, name string, minorV
 		name:        name,
 		hasStats:    minorVersion >= 10,
 		booted:      setup.Air.Now(),
+		restamped:   map[uint32]uint32{},
 	}
 	station.Name, station.Receive = string(idOf(r.key)), r.receive
 	return r
