@@ -16,6 +16,7 @@ import (
 	"radio-dm-gateway/internal/gateway/overheard"
 	"radio-dm-gateway/internal/gateway/settings"
 	"radio-dm-gateway/internal/gateway/tools"
+	"radio-dm-gateway/internal/recording"
 	"radio-dm-gateway/plugindata"
 	"radio-dm-gateway/radio"
 	"radio-dm-gateway/rpc"
@@ -62,7 +63,8 @@ type Options struct {
 // Instance is a running gateway.
 type Instance struct {
 	control.Service
-	Tools tools.Box
+	Tools    tools.Box
+	Recorder recording.Recorder
 
 	folder     *plugindata.Folder
 	stopSocket context.CancelFunc
@@ -88,6 +90,7 @@ func Start(ctx context.Context, options Options) (*Instance, error) {
 		return g, nil
 	}
 	options.warn(rules.Faults())
+	options.Settings.Endpoint.Driver = g.Recorder.Tap(options.Settings.Endpoint.Driver)
 	g.Link, err = link.Start(ctx, link.Config{Endpoint: options.Settings.Endpoint, Dial: options.Dial, Log: options.Log}, observer{rules, g.Tools.Overheard})
 	if err != nil {
 		g.Close()
@@ -126,6 +129,9 @@ func (g *Instance) Methods() rpc.Methods {
 	methods := g.Service.Methods()
 	control.CallTool.Handle(methods, func(ctx context.Context, call rpc.ToolCall) (rpc.ToolResult, error) {
 		return g.Tools.Call(ctx, call), nil
+	})
+	control.Record.Handle(methods, func(_ context.Context, poll recording.Poll) (recording.Batch, error) {
+		return g.Recorder.Poll(poll)
 	})
 	return methods
 }

@@ -7,6 +7,7 @@ import (
 
 	"radio-dm-gateway/adapter"
 	"radio-dm-gateway/internal/gateway/link"
+	"radio-dm-gateway/internal/recording"
 	"radio-dm-gateway/radio"
 	"radio-dm-gateway/rpc"
 )
@@ -51,6 +52,8 @@ const (
 	Pause         Method[PauseFor, link.State]    = "pause"
 	// Advertise returns the radio's contact link.
 	Advertise Method[Advert, string] = "advert"
+	// Record is added by whoever has the recorder.
+	Record Method[recording.Poll, recording.Batch] = "record"
 	// CallTool is added by whoever has the tools.
 	CallTool Method[rpc.ToolCall, rpc.ToolResult] = rpc.MethodCallTool
 )
