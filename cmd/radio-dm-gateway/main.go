@@ -34,6 +34,7 @@ type commandLine struct {
 	Status statusCommand `cmd:"" help:"Show the link, the budget, the nodes and what was dropped."`
 	Pause  pauseCommand  `cmd:"" help:"Lend the radio to the phone app for a while."`
 	Advert advertCommand `cmd:"" help:"Announce the radio, and print its contact link."`
+	Record recordCommand `cmd:"" help:"Save what the radio hears, without secrets, for a bug report."`
 	Demo   demoCommand   `cmd:"" help:"Try the gateway on a simulated mesh, with a stand-in for the agent."`
 	Nodes  nodesCommand  `cmd:"" help:"List, trust or forget nodes."`
 	Page   pageCommand   `cmd:"" help:"Serve a live, read-only status page on loopback."`

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -36,6 +37,9 @@ type simMeshCommand struct {
 	Firmware string `placeholder:"VERSION" help:"The firmware to imitate, such as 2.7.15 or 2.8."`
 	PTY      bool   `name:"pty" help:"Put the base radio on a pseudo-terminal."`
 	Walk     bool   `help:"Read lines from stdin: away takes the people out of range, and back returns them."`
+
+	Replay string  `type:"path" placeholder:"FILE" help:"Serve a recording, or meshtastic-mcp's packets.jsonl, as the base radio."`
+	Speed  float64 `default:"1" help:"With --replay, how many times faster to play it."`
 }
 
 // simEvent is a line of --json.
@@ -60,6 +64,12 @@ func (c *simCommand) print(event simEvent, format string, args ...any) {
 }
 
 func (c *simMeshCommand) Run(ctx context.Context, parent *simCommand) error {
+	if c.Replay != "" {
+		return c.replay(ctx, parent)
+	}
+	if c.Speed != 1 {
+		return errors.New("--speed needs --replay FILE")
+	}
 	preset, err := sim.PresetNamed(c.Preset)
 	if err != nil {
 		return err
@@ -79,7 +89,7 @@ func (c *simMeshCommand) Run(ctx context.Context, parent *simCommand) error {
 		return err
 	}
 	defer mesh.Close()
-	radios, err := c.listen(mesh)
+	radios, err := c.listen(mesh.Base, mesh.People...)
 	if err != nil {
 		return err
 	}
@@ -125,10 +135,10 @@ func walk(people []*sim.Node, parent *simCommand) {
 	}
 }
 
-func (c *simMeshCommand) listen(mesh *sim.Mesh) (radios []*simRadio, err error) {
-	for _, node := range append([]*sim.Node{mesh.Base}, mesh.People...) {
+func (c *simMeshCommand) listen(base *sim.Node, people ...*sim.Node) (radios []*simRadio, err error) {
+	for _, node := range append([]*sim.Node{base}, people...) {
 		r, listen := &simRadio{Role: "person", Contact: node.Contact}, node.Listen
-		if node == mesh.Base {
+		if node == base {
 			r.Role = "base"
 			if c.PTY {
 				listen = node.ListenSerial
