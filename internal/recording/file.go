@@ -30,9 +30,9 @@ var errTooLarge = fmt.Errorf("a recording holds at most %d MiB", maxFile>>20)
 
 // Line is one line of a recording.
 type Line struct {
-	Format  int       `json:"recording,omitempty"`
-	Radio   string    `json:"radio,omitempty"`
-	Started time.Time `json:"started,omitzero"`
+	Format  int    `json:"recording,omitempty"`
+	Radio   string `json:"radio,omitempty"`
+	Started string `json:"started,omitempty"`
 
 	// Millis is zero for the frames that describe the radio as it was at the start.
 	Millis int64 `json:"ms,omitempty"`
@@ -128,7 +128,7 @@ func read(from io.Reader) (*Recording, error) {
 	case err != nil:
 		return nil, err
 	case len(packets.rows) > 0:
-		return packets.recording()
+		return packets.recording(), nil
 	case len(r.Opening) == 0:
 		return nil, errors.New("it is empty, or was cut short before its first frame")
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -82,6 +83,10 @@ func (l *packetLog) add(text []byte) error {
 	switch {
 	case row.Seconds <= 0 || !strings.Contains(string(text), `"from_node"`):
 		return errors.New(`it is neither a recording's header nor a line of packets.jsonl, which has "ts" and "from_node"`)
+	case row.Seconds > math.MaxUint32:
+		return errors.New(`"ts" is not in Unix seconds`)
+	case len(l.rows) > 0 && math.Abs(row.Seconds-l.rows[0].seconds) > maxLength.Seconds():
+		return errors.New(`"ts" is more than a year from the first line's`)
 	case err != nil:
 		return errors.New(`"payload_hex_prefix" is not in hex`)
 	case max(row.Size, len(payload)) > maxPayload:
@@ -126,12 +131,9 @@ func mend(port wire.Port, prefix []byte, size int) []byte {
 }
 
 // recording takes the node that most direct packets went to for the radio, since the log does not name it.
-func (l *packetLog) recording() (*Recording, error) {
+func (l *packetLog) recording() *Recording {
 	slices.SortStableFunc(l.rows, func(a, b loggedPacket) int { return cmp.Compare(a.seconds, b.seconds) })
 	first := l.rows[0].seconds
-	if l.rows[len(l.rows)-1].seconds-first > maxLength.Seconds() {
-		return nil, errors.New(`its values of "ts" span more than a year`)
-	}
 	delete(l.nodes, wire.Broadcast)
 	delete(l.nodes, 0)
 	r := &Recording{Radio: "meshtastic", Opening: [][]byte{nil}}
@@ -147,5 +149,5 @@ func (l *packetLog) recording() (*Recording, error) {
 	for _, row := range l.rows {
 		r.Heard = append(r.Heard, Heard{time.Duration((row.seconds - first) * float64(time.Second)), row.frame})
 	}
-	return r, nil
+	return r
 }

@@ -153,7 +153,7 @@ func (r *Recorder) start() int {
 		}
 	}
 	q := &queue{started: time.Now()}
-	q.lines = []Line{{Format: format, Radio: r.radio, Started: q.started.UTC().Truncate(time.Second)}}
+	q.lines = []Line{{Format: format, Radio: r.radio, Started: q.started.UTC().Format(time.RFC3339)}}
 	for _, frame := range frames {
 		q.lines = append(q.lines, Line{Frame: hex.EncodeToString(frame)})
 	}
