@@ -2,6 +2,7 @@ package recording
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"radio-dm-gateway/radio"
 )
@@ -131,7 +132,21 @@ func scrubMeshCore(frame []byte) []byte {
 	default:
 		return nil
 	}
+	if swallowsFrame(frame) || swallowsFrame(kept) {
+		return nil
+	}
 	return kept
+}
+
+// swallowsFrame reports whether a frame, having lost bytes on a serial line, has run on into one that holds a secret.
+func swallowsFrame(frame []byte) bool {
+	secret := []byte{codeOldText, codeOldChannel, codeDevice, codeText, codeChannel, codePacketHeard}
+	for ; len(frame) > 3; frame = frame[1:] {
+		if frame[0] == '>' && frame[1] != 0 && frame[2] == 0 && slices.Contains(secret, frame[3]) {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *Recorder) meshCoreTap(frame []byte) {

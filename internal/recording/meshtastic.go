@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"bytes"
 	"strconv"
 	"strings"
 
@@ -61,7 +62,8 @@ func keep(from protoreflect.Message) protoreflect.Message {
 		case listed == "emoji": // some apps put the character here
 			value = protoreflect.ValueOf(uint32(1))
 		case listed == "public_key":
-			if len(value.Bytes()) != len(radio.Key{}) {
+			// One with a frame's header in it has lost bytes, and has run on into that frame.
+			if key := value.Bytes(); len(key) != len(radio.Key{}) || bytes.Contains(key, []byte("\x94\xc3\x00")) {
 				continue
 			}
 		case field.Kind() == protoreflect.BytesKind:

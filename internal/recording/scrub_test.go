@@ -197,3 +197,11 @@ func TestARawPacketKeepsItsRouteAndSizeAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestAKeyThatHasRunIntoTheNextFrameIsNotKept(t *testing.T) {
+	user := &wire.User{PublicKey: slices.Concat([]byte("\x01\x94\xc3\x00\x40"), marker)[:32]}
+	advert := slices.Concat([]byte{codeAdvert, 1, '>', 48, 0, codeText}, marker)[:33]
+	if kept := slices.Concat(scrubbedPayload(t, wire.Port_PORT_NODEINFO, encode(user)), scrubMeshCore(advert)); leaks(kept) {
+		t.Errorf("kept %q", kept)
+	}
+}
