@@ -62,10 +62,11 @@ func (f *files) load(now time.Time) error {
 		s.admit(id)
 	}
 	for id := range kept {
-		forgotten, notices := s.roster.Node(id).Forgotten, slices.Contains(s.config.Notify, id)
-		s.outbox.Withdraw(now, id, map[bool]event.Reason{true: event.Forgotten, false: event.NoNotices}[forgotten], func(text delivery.Text) bool {
-			return forgotten || text.Class == event.Notice && !notices
-		})
+		if s.roster.Node(id).Forgotten {
+			s.outbox.Withdraw(now, id, event.Forgotten, conversation.Drop{}.Matches)
+		} else if !slices.Contains(s.config.Notify, id) {
+			s.outbox.Withdraw(now, id, event.NoNotices, conversation.Drop{Class: event.Notice}.Matches)
+		}
 	}
 	return nil
 }

@@ -23,7 +23,8 @@ func (c *Conversation) obey(m *message) {
 		if m.stopLine == "" {
 			m.stopLine = c.stop(event.Stopped)
 		}
-		out.explain(m.Exchange, "", m.stopLine)
+		c.unreadStop = m.stopLine
+		out.explain(m.Exchange, event.Stopped, m.stopLine)
 	case kind == command.New && t != nil:
 		out.say(m.Exchange, words.LineTurnRunning)
 	case kind == command.Undo && t != nil:
@@ -61,7 +62,7 @@ func (c *Conversation) stop(reason event.Reason) string {
 	c.turns.stop()
 	c.out.do(Drop{Reason: reason})
 	if !busy && messages+unsent == 0 {
-		return words.LineNothingToStop
+		return cmp.Or(c.unreadStop, words.LineNothingToStop)
 	}
 	return words.Stop(messages, unsent)
 }

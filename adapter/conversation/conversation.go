@@ -56,7 +56,9 @@ type Conversation struct {
 	toldDelayed bool
 	toldFull    time.Time
 	doubts      []time.Time
-	wasAsking   bool
+	// unreadStop is the answer to a /stop while that is on its way, for the phone's second copy.
+	unreadStop string
+	wasAsking  bool
 }
 
 // New resumes from what was stored.

@@ -14,7 +14,7 @@ import (
 const doubtLimit = 3
 
 func (c *Conversation) situation() command.Situation {
-	return command.Situation{Standing: c.out.Standing, Lacks: c.out.Lacks, CutKept: len(c.pages.cut) > 0}
+	return command.Situation{Standing: c.out.Standing, Lacks: c.out.Lacks, CutKept: c.pages.hasMore()}
 }
 
 // hear reads a message, and decides at once what cannot wait for the disk or the host.

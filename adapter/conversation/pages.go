@@ -17,6 +17,8 @@ const restKeptFor = 24 * time.Hour
 type answer struct {
 	delivery.Text
 	asked string
+	// begun says that a part has arrived.
+	begun bool
 }
 
 // pages follows what the person has read, for /more and /resend.
@@ -42,7 +44,7 @@ func (p *pages) find(text delivery.Text) int {
 // send returns a text to add to the outbox.
 func (p *pages) send(text delivery.Text, asked string) delivery.Text {
 	if text.Kept = true; p.find(text) < 0 {
-		p.pending = append(p.pending, &answer{text, asked})
+		p.pending = append(p.pending, &answer{Text: text, asked: asked})
 	}
 	return text
 }
@@ -64,16 +66,20 @@ func (p *pages) observe(outcome delivery.Outcome) {
 		p.pending = slices.Delete(p.pending, i, i+1)
 	}
 	// A text that an earlier run began comes with parts that are done.
-	begun := outcome.Kind == event.Acked || outcome.Kind == event.Queued && a.Left() < len(a.Done)
-	if !begun || a.Class == event.News || p.reading != nil && p.reading.Exchange == a.Exchange || slices.Contains(p.cut, a) {
-		return
+	if !a.begun && (outcome.Kind == event.Acked || outcome.Kind == event.Queued && a.Left() < len(a.Done)) {
+		p.begin(a)
 	}
-	if a.Class == event.Reply {
-		p.reading, p.rival = a, p.reading != nil && len(p.reading.Done) > 1
+}
+
+// begin follows the first part of a text to arrive.
+func (p *pages) begin(a *answer) {
+	a.begun = true
+	place := 0 // A notice's rest comes after every answer's.
+	if a.Class == event.Reply && (p.reading == nil || p.reading.Exchange != a.Exchange) {
+		p.reading, p.rival, place = a, p.reading != nil && len(p.reading.Done) > 1, len(p.cut)
 	}
 	if a.Page.Rest() != "" && !a.Repeat {
-		// A notice's rest comes after every answer's.
-		p.cut = slices.Insert(p.cut, map[bool]int{true: len(p.cut), false: 0}[a.Class == event.Reply], a)
+		p.cut = slices.Insert(p.cut, place, a)
 		p.cut = p.cut[max(0, len(p.cut)-delivery.KeptLimit):]
 	}
 }
@@ -111,13 +117,17 @@ func (p *pages) forgetOld() {
 	p.cut = slices.DeleteFunc(p.cut, func(a *answer) bool { return p.out.due(a.Made.Add(restKeptFor)) })
 }
 
+// hasMore counts a cut text of which no part is known to have arrived: only its acknowledgement may be lost.
+func (p *pages) hasMore() bool {
+	return len(p.cut) > 0 || slices.ContainsFunc(p.pending, func(a *answer) bool { return a.Page.Rest() != "" && !a.begun })
+}
+
 func (p *pages) more(m *message) {
-	onItsWay := slices.ContainsFunc(p.pending, func(a *answer) bool { return a.Page.Rest() != "" && a.Left() == len(a.Done) })
 	switch {
-	case len(p.cut) == 0 && onItsWay:
-		p.out.do(delivery.Hurry{Node: p.out.node})
-	case len(p.cut) == 0:
+	case !p.hasMore():
 		p.out.say(m.Exchange, words.LineNothingMore)
+	case len(p.cut) == 0:
+		p.out.do(delivery.Hurry{Node: p.out.node})
 	case p.replies() >= delivery.KeptLimit:
 		p.out.explain(m.Exchange, event.QueueFull, words.LineQueueFull)
 	default:

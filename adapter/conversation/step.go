@@ -161,6 +161,9 @@ func (c *Conversation) Step(now time.Time, input Input) {
 		c.pages.observe(in)
 		c.questions.observe(in)
 		c.guard.observe(in)
+		if in.About == event.Stopped && in.Ended && in.Reason != event.Stopped {
+			c.unreadStop = ""
+		}
 	case LinkUp:
 		c.linkUp(in)
 	case Paired:

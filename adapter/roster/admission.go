@@ -44,10 +44,11 @@ func (r *Roster) Admit(now time.Time, packet radio.Message) Verdict {
 	switch doubted := packet.Proof == radio.Damaged || packet.Proof == radio.Forgeable; {
 	case packet.Proof != radio.Proved && !doubted:
 		return r.unproved(now, n, packet)
-	case packet.Key.IsZero() || packet.From == r.self.ID:
-		return Verdict{Refusal: map[bool]event.Reason{true: event.Reason(packet.Proof), false: event.Unproved}[doubted]}
 	case doubted:
 		v.Doubt = event.Reason(packet.Proof)
+	}
+	if packet.Key.IsZero() || packet.From == r.self.ID {
+		return Verdict{Refusal: cmp.Or(v.Doubt, event.Unproved)}
 	}
 	switch pairs, again := r.Pairing.guess(now, packet, v.Text, known); {
 	case pairs:
