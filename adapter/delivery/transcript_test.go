@@ -29,7 +29,7 @@ import (
 //	away|back NODE                   whether its radio acknowledges
 //	lose NODE [packets=N]            its next packets are not acknowledged
 //	refuse OUTCOME [wait=5m]         our radio turns the next packet down
-//	link down|up
+//	link down|up [modem=LongSlow]    an up with no down before it keeps the receipts that are to come
 //	wait 10m [pings=no]              with pings=no they are counted, not listed
 //	usage NODE
 func TestTranscripts(t *testing.T) {
@@ -43,6 +43,8 @@ type player struct {
 	*transcript.Story
 	outbox    *delivery.Outbox
 	info      radio.Info
+	driver    radio.Driver
+	options   sim.Options
 	partBytes int
 	nodes     []radio.NodeID
 	exchange  event.Exchange
@@ -73,6 +75,10 @@ func (p *player) play(in transcript.Input) {
 	case in.Verb == "refuse":
 		p.refusal = radio.Receipt{Outcome: radio.Outcome(in.Arg(0)), Wait: transcript.Option(in, "wait", time.Duration(0))}
 	case in.Verb == "link" && in.Arg(0) == "up":
+		if modem := transcript.Option(in, "modem", ""); modem != "" {
+			p.options.Modem = modem
+			p.info = p.askRadio(p.driver, p.options)
+		}
 		p.outbox.Step(p.Now, delivery.LinkUp{Info: p.info})
 	case in.Verb == "link":
 		p.outbox.Step(p.Now, delivery.LinkDown{})
@@ -128,6 +134,7 @@ func (p *player) start(in transcript.Input) {
 	}
 	s, err := settings.Read(block, func(string) string { return "" })
 	p.must(err)
+	p.driver, p.options = s.Driver, options
 	p.info, p.partBytes, p.receipts = p.askRadio(s.Driver, options), s.ChunkBytes, nil
 
 	var stored struct {
