@@ -164,7 +164,7 @@ func (s *storm) answer() {
 	}
 	question := questions[max(0, len(questions)-pick(s, 1, 1, 1, 2))]
 	asked, words := map[radio.NodeID]*person{s.ada.ID: s.ada, s.bob.ID: s.bob}[question.To], approval.FindString(question.Text.Text)
-	s.say(pick(s, asked, asked, s.ada, s.bob), pick(s, words, words, plainly(words), "yes", "/approve 47", "/deny"))
+	s.say(pick(s, asked, asked, s.ada, s.bob), pick(s, words, words, plainly(words), "yes", "/approve 07", "/deny")) // no question has that code
 }
 
 func plainly(words string) string { return strings.Replace(words, "/approve", "yes", 1) }
