@@ -24,10 +24,10 @@ const (
 // air is the shell's side towards the radio.
 type air struct {
 	shell *shell
-	// conn is nil while the link is down; info outlives it.
-	conn   radio.Conn
-	info   radio.Info
-	outage outage
+	// conn is nil while the link is down; last and info outlive it.
+	conn, last radio.Conn
+	info       radio.Info
+	outage     outage
 	// writingTo has a packet on its way, which abort calls back.
 	writingTo radio.Conn
 	abort     context.CancelFunc
@@ -46,7 +46,7 @@ type trial struct {
 
 func (a *air) linkUp(conn radio.Conn) {
 	s := a.shell
-	a.conn, a.info = conn, conn.Info()
+	a.conn, a.last, a.info = conn, conn, conn.Info()
 	a.outage.ends()
 	s.emit(event.Event{Kind: event.LinkUp})
 	s.host.Link(true, "")
@@ -297,12 +297,15 @@ func (g *Gateway) Advertise(ctx context.Context, flood bool, position *radio.Pos
 	return "", errors.New("the radio is not connected")
 }
 
-// RadioNodes is the radio's own list; empty while the link is down.
+// RadioNodes is the radio's own list, as it last stood if the link is down.
 func (g *Gateway) RadioNodes() []radio.Node {
-	if conn := g.link(); conn != nil {
-		return conn.Nodes()
+	g.mu.Lock()
+	conn := g.air.last
+	g.mu.Unlock()
+	if conn == nil {
+		return nil
 	}
-	return nil
+	return conn.Nodes()
 }
 
 func (g *Gateway) link() radio.Conn {

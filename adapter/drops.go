@@ -67,6 +67,11 @@ func (d *drops) forgetStranger(id radio.NodeID) {
 	d.strangers = slices.DeleteFunc(d.strangers, func(s Stranger) bool { return s.ID == id })
 }
 
+// forgetRecent follows the owner's trust, after which their advice is out of date.
+func (d *drops) forgetRecent(id radio.NodeID) {
+	d.recent = slices.DeleteFunc(d.recent, func(drop Drop) bool { return drop.Node == id })
+}
+
 func (d *drops) strangerKey(id radio.NodeID) radio.Key {
 	if i := slices.IndexFunc(d.strangers, func(s Stranger) bool { return s.ID == id }); i >= 0 {
 		return d.strangers[i].Key

@@ -68,6 +68,7 @@ func (s *shell) trust(contact radio.Contact, done func(radio.Contact, error)) {
 				done(contact, fmt.Errorf("cannot save the pin: %w", err))
 				return
 			}
+			s.drops.forgetRecent(id)
 			s.log.Info("the owner trusted a node", "node", id, "key", pinned.Key)
 			s.air.exchangeKeys(id)
 			done(pinned, nil)

@@ -20,7 +20,7 @@ func (c *Conversation) situation() command.Situation {
 // hear reads a message, and decides at once what cannot wait for the disk or the host.
 func (c *Conversation) hear(in Message) {
 	m := &message{Message: in, at: c.out.now, command: command.Read(in.Text, c.situation())}
-	c.out.emit(event.Event{Kind: event.Heard, Exchange: m.Exchange, Signal: &m.Signal})
+	c.out.emit(event.Event{Kind: event.Heard, Exchange: m.Exchange, Signal: new(m.Signal), Reason: m.Doubt})
 	c.questions.hear(m)
 	c.screen(m)
 	// The next copy of an approval that did not count must not count either.

@@ -48,7 +48,7 @@ const (
 
 // To a message.
 const (
-	// Heard: it came from an allowed node, with Signal.
+	// Heard: it came from an allowed node, with Signal; with a Reason if a stranger could have made it.
 	Heard Kind = "heard"
 	// Dropped: it was not run, for Reason.
 	Dropped Kind = "dropped"
