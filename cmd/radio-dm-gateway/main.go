@@ -28,19 +28,20 @@ Each command is also "hermes radio-dm-gateway <command>" or "openclaw radio-dm-g
 type commandLine struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Setup  setupCommand  `cmd:"" help:"Find the radio, write the settings and let your node in."`
-	Pair   pairCommand   `cmd:"" help:"Let a node in by a code that it sends."`
-	Doctor doctorCommand `cmd:"" help:"Say what is wrong, and how to mend it."`
-	Status statusCommand `cmd:"" help:"Show the link, the budget, the nodes and what was dropped."`
-	Pause  pauseCommand  `cmd:"" help:"Lend the radio to the phone app for a while."`
-	Advert advertCommand `cmd:"" help:"Announce the radio, and print its contact link."`
-	Record recordCommand `cmd:"" help:"Save what the radio hears, without secrets, for a bug report."`
-	Demo   demoCommand   `cmd:"" help:"Try the gateway on a simulated mesh, with a stand-in for the agent."`
-	Nodes  nodesCommand  `cmd:"" help:"List, trust or forget nodes."`
-	Page   pageCommand   `cmd:"" help:"Serve a live, read-only status page on loopback."`
-	MCP    mcpCommand    `cmd:"" name:"mcp" help:"Offer the radio's tools to an MCP client, on stdin and stdout."`
-	Serve  serveCommand  `cmd:"" help:"Run the gateway for an agent's host."`
-	Sim    simCommand    `cmd:"" help:"Simulate a mesh, for a real host or client."`
+	Setup   setupCommand   `cmd:"" help:"Find the radio, write the settings and let your node in."`
+	Pair    pairCommand    `cmd:"" help:"Let a node in by a code that it sends."`
+	Doctor  doctorCommand  `cmd:"" help:"Say what is wrong, and how to mend it."`
+	Status  statusCommand  `cmd:"" help:"Show what needs you, the link, the budget and the nodes."`
+	History historyCommand `cmd:"" help:"Show what became of each message, and how well the link delivers."`
+	Pause   pauseCommand   `cmd:"" help:"Lend the radio to the phone app for a while."`
+	Advert  advertCommand  `cmd:"" help:"Announce the radio, and print its contact link."`
+	Record  recordCommand  `cmd:"" help:"Save what the radio hears, without secrets, for a bug report."`
+	Demo    demoCommand    `cmd:"" help:"Try the gateway on a simulated mesh, with a stand-in for the agent."`
+	Nodes   nodesCommand   `cmd:"" help:"List, trust or forget nodes."`
+	Page    pageCommand    `cmd:"" help:"Serve a live, read-only status page on loopback."`
+	MCP     mcpCommand     `cmd:"" name:"mcp" help:"Offer the radio's tools to an MCP client, on stdin and stdout."`
+	Serve   serveCommand   `cmd:"" help:"Run the gateway for an agent's host."`
+	Sim     simCommand     `cmd:"" help:"Simulate a mesh, for a real host or client."`
 }
 
 func main() {

@@ -30,6 +30,7 @@ func (c *pageCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	server.Program = here.console().Program
 	fmt.Println(server.URL)
 	fmt.Fprintln(os.Stderr, "Open that address in a browser. It works until you press Ctrl-C.")
 	return server.Serve(ctx)

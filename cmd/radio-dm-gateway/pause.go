@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"radio-dm-gateway/internal/gateway/control"
+	"radio-dm-gateway/internal/gateway/history"
 	"radio-dm-gateway/internal/owner"
 )
 
@@ -41,7 +42,7 @@ func (c *pauseCommand) Run(ctx context.Context) error {
 	case err != nil:
 		return err
 	case length > 0:
-		p.console().Say("The radio is free until %s, and the agent hears nothing until then. To take it back sooner, run: radio-dm-gateway pause 0", state.PausedUntil.Local().Format(time.TimeOnly))
+		p.console().Say("The radio is free until %s, and the agent hears nothing until then. To take it back sooner, run: radio-dm-gateway pause 0", history.Clock(state.PausedUntil, time.Now()))
 	case state.Up:
 		p.console().Say("The gateway has the radio.")
 	default:

@@ -7,13 +7,15 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"radio-dm-gateway/adapter"
 	"radio-dm-gateway/adapter/delivery"
+	"radio-dm-gateway/adapter/words"
 	"radio-dm-gateway/internal/gateway/control"
+	"radio-dm-gateway/internal/gateway/history"
 	"radio-dm-gateway/internal/owner"
-	"radio-dm-gateway/rpc"
+	"radio-dm-gateway/internal/owner/overview"
+	"radio-dm-gateway/radio"
 )
 
 // dropsShown is how many of the latest drops are explained.
@@ -33,28 +35,38 @@ func (c *statusCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	now, err := ask(ctx, p, "status", owner.TakeNothing, control.Inspect, rpc.Empty{})
-	if err != nil {
-		return err
-	}
-	if c.JSON {
-		return printJSON(now)
+	now := overview.NewWatcher(p.dir).Look(ctx)
+	switch {
+	case ctx.Err() != nil:
+		return p.forTerminal(ctx.Err())
+	case now.Gateway == nil:
+		return p.forTerminal(fmt.Errorf("%w for %s. %s %s", now.Err, p.dir, now.Findings[0].Problem, now.Findings[0].Fix))
+	case c.JSON:
+		return printJSON(struct {
+			*control.Inspection
+			Findings []radio.Finding `json:"findings"`
+		}{now.Gateway, now.Findings})
 	}
 	return printStatus(p.console(), now)
 }
 
-func printStatus(console owner.Console, now control.Inspection) error {
+func printStatus(console owner.Console, view overview.Overview) error {
+	now := *view.Gateway
+	for _, finding := range view.Findings {
+		console.Say("%s (%s): %s", strings.ToUpper(string(finding.Severity)), finding.Code, finding.Problem)
+		if finding.Fix != "" {
+			console.Say("  Fix: %s", finding.Fix)
+		}
+		console.Say("")
+	}
 	console.Say("Link     %s", owner.DescribeLink(now))
 	console.Say("Radio    %s", owner.Describe(now.Radio))
 	console.Say("Budget   %s delivery; in the last hour, %s", now.Delivery, describeBudget(now.Budget))
-	if now.Process.Command != "serve" {
-		console.Say("Agent    none: the %s command has the radio", now.Process.Command)
-	}
 	if now.Pairing.State == adapter.PairingOpen {
-		console.Say("Pairing  open until %s", now.Pairing.Until.Local().Format(time.TimeOnly))
+		console.Say("Pairing  open until %s", history.Clock(now.Pairing.Until, view.Now))
 	}
 	console.Say("Dropped  %s", describeDrops(now.Drops))
-	if err := printNodes(console, now); err != nil {
+	if err := printNodes(console, view.Nodes); err != nil {
 		return err
 	}
 	if len(now.RecentDrops) > 0 {
@@ -63,34 +75,33 @@ func printStatus(console owner.Console, now control.Inspection) error {
 	for _, drop := range now.RecentDrops[max(0, len(now.RecentDrops)-dropsShown):] {
 		console.Say("  %s, from %s: %s", ago(drop.At), drop.Node, drop.Why)
 	}
-	console.Findings(now.Faults)
 	return nil
 }
 
-func printNodes(console owner.Console, now control.Inspection) error {
-	allowed := slices.DeleteFunc(slices.Clone(now.Nodes), func(node adapter.NodeStatus) bool { return !node.Allowed })
-	if len(allowed) == 0 {
-		console.Say("\nNo node is allowed yet. Run: radio-dm-gateway pair")
+func printNodes(console owner.Console, nodes []overview.Node) error {
+	if len(nodes) == 0 {
 		return nil
 	}
 	return printTable(console.Out, func(table io.Writer) {
-		fmt.Fprintln(table, "\nNODE\tSTATE\tLAST MESSAGE\tWAITING\tUNSENT\tDELIVERED\tNAME")
-		for _, node := range allowed {
-			rate := "-"
-			if node.Sent > 0 {
-				rate = fmt.Sprintf("%d/%d (%d%%)", node.Delivered, node.Sent, 100*node.Delivered/node.Sent)
+		fmt.Fprintln(table, "\nNODE\tSTATE\tLAST MESSAGE\tWAITING\tUNSENT\tLATEST ANSWER\tNAME")
+		for _, node := range nodes {
+			latest := "-"
+			if x := node.Latest; x != nil && x.Parts > 0 {
+				latest = fmt.Sprintf("%s, %d/%d", x.Outcome, x.Arrived, x.Parts)
+			} else if x != nil {
+				latest = cell(strings.ReplaceAll(string(x.Reason), "_", " "))
 			}
-			fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%s\t%s\n", node.ID, node.State, ago(node.LastContact), node.Waiting, node.Unsent, rate, cell(now.Known[node.ID].Name))
+			fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%s\t%s\n", node.ID, node.State, ago(node.Wrote), node.Waiting, node.Unsent, latest, cell(node.Name))
 		}
 	})
 }
 
 func describeBudget(budget delivery.Usage) string {
-	packets := fmt.Sprint(budget.PacketsUsed)
+	packets := words.Count(budget.PacketsUsed, "packet")
 	if budget.PacketLimit > 0 {
-		packets += fmt.Sprintf(" of %d", budget.PacketLimit)
+		packets = fmt.Sprintf("%d of %s", budget.PacketsUsed, words.Count(budget.PacketLimit, "packet"))
 	}
-	return fmt.Sprintf("%s packets and %.1f of %.1f s on air. An hour holds about %d short answers", packets, budget.AirUsed, budget.AirLimit, budget.Answers)
+	return fmt.Sprintf("%s and %.1f of %.1f s of airtime charged. An hour holds about %s", packets, budget.AirUsed, budget.AirLimit, words.Count(budget.Answers, "short answer"))
 }
 
 func describeDrops(counts map[string]int) string {

@@ -6,10 +6,10 @@ import (
 	"testing"
 	"unicode"
 
-	"radio-dm-gateway/adapter"
-	"radio-dm-gateway/adapter/roster"
 	"radio-dm-gateway/internal/gateway/control"
+	"radio-dm-gateway/internal/gateway/history"
 	"radio-dm-gateway/internal/owner"
+	"radio-dm-gateway/internal/owner/overview"
 	"radio-dm-gateway/radio"
 )
 
@@ -20,12 +20,12 @@ func steers(text string) bool {
 }
 
 func TestStatusKeepsWhatTheAirWroteAsText(t *testing.T) {
-	now := control.Inspection{Known: map[radio.NodeID]radio.Node{"!aabbccdd": {Name: hostileName}}}
+	now := control.Inspection{}
 	now.Radio = radio.Info{Name: hostileName, Firmware: hostileName}
-	now.Nodes = []adapter.NodeStatus{{Node: roster.Node{Contact: radio.Contact{ID: "!aabbccdd"}, Allowed: true}, Sent: 4, Delivered: 3}}
+	nodes := []overview.Node{{ID: "!aabbccdd", Name: hostileName, Latest: &history.Exchange{Outcome: history.Held, Parts: 4, Arrived: 3}}}
 	var screen strings.Builder
-	err := printStatus(owner.Console{Out: &screen}, now)
-	if got := screen.String(); err != nil || steers(got) || !strings.Contains(got, "3/4 (75%)  Jörg") || strings.Contains(got, "\n\ufffd") {
+	err := printStatus(owner.Console{Out: &screen}, overview.Overview{Gateway: &now, Nodes: nodes})
+	if got := screen.String(); err != nil || steers(got) || !strings.Contains(got, "held, 3/4      Jörg") || strings.Contains(got, "\n\ufffd") {
 		t.Errorf("%q, %v", got, err)
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"radio-dm-gateway/adapter"
 	"radio-dm-gateway/internal/gateway/control"
+	"radio-dm-gateway/internal/gateway/history"
 	"radio-dm-gateway/internal/gateway/link"
 	"radio-dm-gateway/internal/gateway/overheard"
 	"radio-dm-gateway/internal/gateway/settings"
@@ -67,6 +68,7 @@ type Instance struct {
 	Recorder recording.Recorder
 
 	folder     *plugindata.Folder
+	history    *history.Writer
 	stopSocket context.CancelFunc
 	socket     sync.WaitGroup
 }
@@ -77,22 +79,33 @@ func Start(ctx context.Context, options Options) (*Instance, error) {
 	if err != nil {
 		return nil, err
 	}
+	past := history.NewWriter(folder.Dir(), options.Command, options.Log)
+	// Other commands print their own failure, and one that was called off is none.
+	recordFailure := func(err error) {
+		if options.Command == "serve" && !errors.Is(ctx.Err(), context.Canceled) {
+			past.Close(err)
+		}
+	}
 	nobody := &NoHost{}
 	rules, err := adapter.New(options.Settings.Config, options.Traits, cmp.Or[adapter.Host](options.Host, nobody), folder, options.Log)
 	if err != nil {
+		recordFailure(err)
+		past.Close(nil)
 		return nil, errors.Join(err, folder.Close())
 	}
 	nobody.rules = rules
+	rules.Watch(past.Watch)
 	process := control.Process{Command: options.Command, Version: options.Version, Settings: options.Settings.Summary(), Binary: control.OwnBinary()}
-	g := &Instance{Service: control.Service{Rules: rules, Process: process}, folder: folder, stopSocket: func() {}}
-	g.Tools = tools.Box{Gateway: &g.Service, Overheard: overheard.New(options.Settings.DigestChannels), Settings: options.Settings}
+	g := &Instance{Service: control.Service{Rules: rules, Process: process}, folder: folder, history: past, stopSocket: func() {}}
+	g.Tools = tools.Box{Gateway: &g.Service, Overheard: overheard.New(options.Settings.DigestChannels), Settings: options.Settings, DataDir: folder.Dir()}
 	if options.Offline {
 		return g, nil
 	}
 	options.warn(rules.Faults())
 	options.Settings.Endpoint.Driver = g.Recorder.Tap(options.Settings.Endpoint.Driver)
-	g.Link, err = link.Start(ctx, link.Config{Endpoint: options.Settings.Endpoint, Dial: options.Dial, Log: options.Log}, observer{rules, g.Tools.Overheard})
+	g.Link, err = link.Start(ctx, link.Config{Endpoint: options.Settings.Endpoint, Dial: options.Dial, Log: options.Log}, observer{rules, g.Tools.Overheard, past})
 	if err != nil {
+		recordFailure(err)
 		g.Close()
 		return nil, linkError{err}
 	}
@@ -144,6 +157,7 @@ func (g *Instance) Close() {
 		g.Link.Close()
 	}
 	g.Rules.Close()
+	g.history.Close(nil)
 	g.socket.Wait()
 	_ = g.folder.Close()
 }

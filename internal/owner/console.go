@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"radio-dm-gateway/internal/gateway/control"
+	"radio-dm-gateway/internal/gateway/history"
 	"radio-dm-gateway/radio"
 )
 
@@ -54,7 +55,7 @@ func DescribeLink(now control.Inspection) string {
 	url, state := now.Process.Settings["url"], now.Link
 	switch {
 	case !state.PausedUntil.IsZero():
-		return fmt.Sprintf("paused until %s, %s", state.PausedUntil.Local().Format(time.TimeOnly), url)
+		return fmt.Sprintf("paused until %s, %s", history.Clock(state.PausedUntil, time.Now()), url)
 	case !now.Up:
 		// The error of a failed try starts with the URL, and that of a lost link does not.
 		return strings.TrimSuffix(fmt.Sprintf("down, and being tried again: %s: %s", url, strings.TrimPrefix(state.LastError, url+": ")), ": ")

@@ -214,7 +214,7 @@ func (l *Link) runSession(linkCtx context.Context, conn radio.Conn, onUp func())
 			l.observer.Hear(sleep.markBacklog(event))
 		}
 	}
-	end(cmp.Or(conn.Err(), errEnded))
+	end(plainError{cmp.Or(conn.Err(), errEnded)})
 	<-released
 	watcher.Wait()
 	l.update(func(s *State) { s.Up = false })
@@ -238,7 +238,7 @@ func keepAlive(ctx context.Context, conn radio.Conn, sleep *sleepWatch, end cont
 		stuck.Stop()
 		cancel()
 		if err != nil {
-			end(err)
+			end(plainError{err})
 		}
 	}
 }

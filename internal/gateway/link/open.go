@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
@@ -27,13 +28,23 @@ type UnsafeError struct {
 
 func (e *UnsafeError) Unwrap() error { return e.error }
 
+// plainError has the owner's words for Go's.
+type plainError struct{ error }
+
+func (e plainError) Unwrap() error { return e.error }
+
+func (e plainError) Error() string {
+	const closed = "the radio closed the connection"
+	return strings.NewReplacer(context.DeadlineExceeded.Error(), "timed out", io.ErrUnexpectedEOF.Error(), closed, io.EOF.Error(), closed).Replace(e.error.Error())
+}
+
 // Open dials the radio and shakes hands, whatever its findings. ctx does not bound the Conn.
 func Open(ctx context.Context, endpoint Endpoint, dial Dialer) (radio.Conn, error) {
 	dialCtx, cancelDial := context.WithTimeout(ctx, dialTimeout)
 	defer cancelDial()
 	stream, err := dial(dialCtx, endpoint)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", endpoint, err)
+		return nil, fmt.Errorf("%s: %w", endpoint, plainError{err})
 	}
 	if !endpoint.Serial {
 		stream = radio.Intact{ReadWriteCloser: stream}
@@ -51,7 +62,7 @@ func Open(ctx context.Context, endpoint Endpoint, dial Dialer) (radio.Conn, erro
 	if endpoint.Serial {
 		fix = "check that the device on this port is a %s radio with its serial interface on, and that no other program reads the port"
 	}
-	return nil, fmt.Errorf("%s: %w (%w): %s", endpoint, ErrNotARadio, err, fmt.Sprintf(fix, endpoint.Driver.Name))
+	return nil, fmt.Errorf("%s: %w (%w): %s", endpoint, ErrNotARadio, plainError{err}, fmt.Sprintf(fix, endpoint.Driver.Name))
 }
 
 // openSafe is Open for a gateway, which refuses a radio with an Unsafe finding.

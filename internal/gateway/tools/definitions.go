@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 
+	"radio-dm-gateway/internal/gateway/history"
 	"radio-dm-gateway/internal/gateway/overheard"
 )
 
@@ -76,6 +77,15 @@ func All() []Tool {
 			{name: "channel", about: "Only the channel with this index.", most: 255},
 			{name: "search", about: "Only messages that contain this, in any case."},
 			within(day),
+		}, paging...),
+	}, {
+		Name: "radio_history", Title: "Message history", ReadOnly: true, run: Box.history,
+		Description: "What became of each message to and from the owner's nodes, newest first: whether its answer was delivered, held, " +
+			"failed or refused, how long it took and why, never its text. Also the link's outages and its measured figures. " +
+			"It covers the last day unless within_minutes is given. Uses no airtime.",
+		parameters: append([]parameter{
+			{name: "node", about: "Only exchanges with the node with this id."},
+			within(int(history.MaxAge.Minutes())),
 		}, paging...),
 	}}
 }

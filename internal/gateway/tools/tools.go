@@ -23,6 +23,7 @@ type Box struct {
 	Gateway   *control.Service
 	Overheard *overheard.Log
 	Settings  settings.Settings
+	DataDir   string
 }
 
 // Call runs a tool. Whatever goes wrong is a result, in words that the agent can act on.

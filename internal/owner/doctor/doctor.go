@@ -67,12 +67,26 @@ func Examine(ctx context.Context, host install.Install, dir string, system gatew
 			e.checkNodes(now)
 		}
 	}
-	order := []radio.Severity{radio.Unsafe, radio.Fault, radio.Warning}
-	slices.SortStableFunc(e.Findings, func(a, b radio.Finding) int {
-		return slices.Index(order, a.Severity) - slices.Index(order, b.Severity)
-	})
+	WorstFirst(e.Findings)
 	e.OK = len(e.Findings) == 0 || e.Findings[0].Severity == radio.Warning
 	return e.Report
+}
+
+// Live is what a running gateway's own state shows to be wrong.
+func Live(now control.Inspection) []radio.Finding {
+	e := &examination{Report: Report{Running: true}}
+	e.checkAgent(now)
+	e.checkLink(now)
+	e.checkNodes(now)
+	return e.Findings
+}
+
+// WorstFirst sorts findings, and keeps the order of equals.
+func WorstFirst(findings []radio.Finding) {
+	order := []radio.Severity{radio.Unsafe, radio.Fault, radio.Warning}
+	slices.SortStableFunc(findings, func(a, b radio.Finding) int {
+		return slices.Index(order, a.Severity) - slices.Index(order, b.Severity)
+	})
 }
 
 func (e *examination) find(severity radio.Severity, code, problem, fix string) {
@@ -144,13 +158,19 @@ func (e *examination) checkDisk() {
 	}
 }
 
+func (e *examination) checkAgent(now control.Inspection) (there bool) {
+	if there = now.Process.Command == "serve"; !there {
+		e.find(radio.Warning, "no-agent", fmt.Sprintf("The %s command has the radio, and no agent is behind it.", now.Process.Command), "Let that command finish, or stop it.")
+	}
+	return there
+}
+
 func (e *examination) checkProcess(now control.Inspection, read settings.Settings, usable, own bool) {
 	switch {
 	case own:
 		e.find(radio.Warning, "not-running", "The radio works, but no gateway is running, so nobody is answered.", e.host.Restart())
 		return
-	case now.Process.Command != "serve":
-		e.find(radio.Warning, "no-agent", fmt.Sprintf("The %s command has the radio, and no agent is behind it.", now.Process.Command), "Let that command finish, or stop it.")
+	case !e.checkAgent(now):
 		return
 	case now.Process.Version != e.Version:
 		e.find(radio.Warning, "binary-differs", fmt.Sprintf("The running gateway is version %s, and this binary %s.", now.Process.Version, e.Version), e.host.Restart())

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"radio-dm-gateway/internal/gateway"
 	"radio-dm-gateway/internal/gateway/control"
+	"radio-dm-gateway/internal/gateway/history"
 	"radio-dm-gateway/internal/gateway/link"
 	"radio-dm-gateway/internal/gateway/settings"
 	"radio-dm-gateway/internal/owner"
@@ -65,14 +67,14 @@ func (e *examination) checkLink(now control.Inspection) {
 		e.Link = "opened for this check, " + e.URL
 	}
 	e.setRadio(now.Radio)
-	e.Findings = append(e.Findings, slices.DeleteFunc(now.Faults, func(f radio.Finding) bool { return e.found(f.Code) })...)
+	e.Findings = append(e.Findings, slices.DeleteFunc(slices.Clone(now.Faults), func(f radio.Finding) bool { return e.found(f.Code) })...)
 	switch {
 	case !now.Link.PausedUntil.IsZero():
-		e.find(radio.Warning, "paused", "The radio is lent out until "+now.Link.PausedUntil.Local().Format(time.TimeOnly)+".", "To take it back now, run: radio-dm-gateway pause 0")
+		e.find(radio.Warning, "paused", "The radio is lent out until "+history.Clock(now.Link.PausedUntil, time.Now())+", and nobody is answered meanwhile.", "To take it back now, run: radio-dm-gateway pause 0")
 	case now.Link.Competing:
 		e.find(radio.Fault, "second-client", "Another client keeps taking the radio, which serves one at a time.",
 			"Disconnect the phone app or the other program. To lend it the radio for a while, run: radio-dm-gateway pause 15m")
 	case !now.Up:
-		e.find(radio.Fault, "link-down", "The link is "+owner.DescribeLink(now), "Check the radio's power, and its cable or network. The gateway reconnects by itself.")
+		e.find(radio.Fault, "link-down", "The link is "+strings.TrimSuffix(owner.DescribeLink(now), ".")+".", "Check the radio's power, and its cable or network. The gateway reconnects by itself.")
 	}
 }

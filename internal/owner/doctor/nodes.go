@@ -4,7 +4,10 @@ import (
 	"fmt"
 
 	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/adapter/event"
+	"radio-dm-gateway/adapter/words"
 	"radio-dm-gateway/internal/gateway/control"
+	"radio-dm-gateway/internal/gateway/history"
 	"radio-dm-gateway/radio"
 )
 
@@ -16,6 +19,7 @@ func (e *examination) checkNodes(now control.Inspection) {
 		case node.Allowed:
 			e.Allowed++
 			e.checkKey(now, node)
+			e.checkHeld(node)
 		case node.Listed:
 			e.find(radio.Warning, "node-forgotten", fmt.Sprintf("allowed_nodes lists %s, but it has been forgotten, so it is refused.", node.ID),
 				fmt.Sprintf("Take it off the list, or run: radio-dm-gateway nodes trust '%s'", node.ID))
@@ -23,6 +27,15 @@ func (e *examination) checkNodes(now control.Inspection) {
 	}
 	if e.Allowed == 0 {
 		e.find(radio.Fault, "nobody-allowed", "No node is allowed, so nobody is answered.", "Run: radio-dm-gateway pair")
+	}
+}
+
+// checkHeld names the holds for which the gateway has no finding of its own.
+func (e *examination) checkHeld(node adapter.NodeStatus) {
+	codes := map[event.Reason]string{event.Away: "node-away", event.RadioBusy: "radio-refuses", event.RadioRefused: "radio-refuses"}
+	if code := codes[node.Held]; code != "" {
+		why, fix := history.Explain(node.Held)
+		e.find(radio.Warning, code, fmt.Sprintf("%s has %s waiting. %s", node.ID, words.Count(node.Unsent, "part"), why), fix)
 	}
 }
 

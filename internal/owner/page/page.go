@@ -15,6 +15,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"radio-dm-gateway/internal/owner/overview"
 )
 
 //go:embed static
@@ -36,10 +38,12 @@ var securityHeaders = map[string]string{
 type Page struct {
 	// URL holds the token, and is the only way in.
 	URL string
+	// Program is what the owner types to run this binary.
+	Program string
 
 	listener net.Listener
 	token    string
-	dataDir  string
+	watcher  *overview.Watcher
 }
 
 // Listen opens that port of loopback, or any if it is zero. The page shows the gateway that serves dataDir.
@@ -50,7 +54,7 @@ func Listen(port uint16, dataDir string) (*Page, error) {
 	}
 	// The token is in the path: a cookie would go to every other port of the machine too.
 	token := rand.Text()
-	return &Page{URL: fmt.Sprintf("http://%s/%s/", listener.Addr(), token), listener: listener, token: token, dataDir: dataDir}, nil
+	return &Page{URL: fmt.Sprintf("http://%s/%s/", listener.Addr(), token), listener: listener, token: token, watcher: overview.NewWatcher(dataDir)}, nil
 }
 
 // Serve answers until ctx ends.
