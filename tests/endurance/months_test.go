@@ -146,7 +146,18 @@ func (s *site) settledGoroutines() int {
 func (s *site) footprint() footprint {
 	goroutines := s.settledGoroutines()
 	descriptors, _ := os.ReadDir("/dev/fd")
-	return footprint{heapOutsideTheSimulator(), goroutines, len(descriptors), s.files()}
+	files, segments := s.files(), 0
+	// The history grows for 30 days, by a file a day at this rate.
+	for name := range files {
+		if strings.HasPrefix(name, "history/") {
+			segments++
+			delete(files, name)
+		}
+	}
+	if segments == 0 || segments > 32 {
+		s.Errorf("the history has %d files", segments)
+	}
+	return footprint{heapOutsideTheSimulator(), goroutines, len(descriptors), files}
 }
 
 // heapOutsideTheSimulator reads the heap profile, because the simulator keeps a record of every frame.

@@ -70,7 +70,7 @@ def test_from_setup_to_an_answer_and_a_pause(owner, binary, start_sim, start_cha
     chat.say("hello")
     (message,) = wait_for(lambda: serve.calls("handle_message"), "the message", 60)
     serve.call("send", node=message["node"], turn=message["turn"], text="Hello yourself.")
-    wait_for(lambda: "1/1 (100%)" in owner.run("status"), "the delivery", 60)
+    wait_for(lambda: "delivered, 1/1" in owner.run("status"), "the delivery", 60)
     assert chat.received()[1:] == ["Hello yourself."]
     assert owner.findings() == []
     if family == "meshcore":

@@ -74,8 +74,9 @@ type text struct {
 	air           time.Duration
 	// held is why it waits now, and waited why it last did.
 	held, waited event.Event
-	// silentSince is the first try after the last acknowledgement.
+	// silentSince is the first of the silentTries that followed the last acknowledgement.
 	silentSince time.Time
+	silentTries int
 }
 
 // turn follows the agent's part.
@@ -117,11 +118,11 @@ func (x *Exchange) followText(e event.Event) {
 	switch e.Kind {
 	case event.Sent:
 		x.Tries, t.air, t.silentSince = x.Tries+1, t.air+e.Air, cmp.Or(t.silentSince, e.At)
-		if !slices.Contains([]event.Reason{event.Away, event.PeerWrongKey}, t.held.Reason) {
+		if t.silentTries++; !slices.Contains([]event.Reason{event.Away, event.PeerWrongKey}, t.held.Reason) {
 			t.held = event.Event{}
 		}
 	case event.Acked:
-		x.Arrived, t.held, t.silentSince = min(x.Arrived+1, e.Parts), event.Event{}, time.Time{}
+		x.Arrived, t.held, t.silentSince, t.silentTries = min(x.Arrived+1, e.Parts), event.Event{}, time.Time{}, 0
 	case event.Held:
 		t.held, t.waited = e, e
 	case event.Delivered, event.Unconfirmed:
@@ -169,7 +170,8 @@ func (x *Exchange) judge(now time.Time, live bool) {
 	if live {
 		until = now
 	}
-	silent := !t.silentSince.IsZero() && until.Sub(t.silentSince) >= lateAfter
+	// When a gateway was killed is not known, so then only the tries tell.
+	silent := t.silentTries > 0 && until.Sub(t.silentSince) >= lateAfter || !live && t.silentTries > 1
 	if !turn.started.IsZero() {
 		x.AgentSeconds = seconds(cmp.Or(t.queued, turn.finished, turn.asked, until).Sub(turn.started) - turn.asking)
 	}

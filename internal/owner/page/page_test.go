@@ -49,7 +49,7 @@ func TestOnlyTheOwnerReadsAndNobodyWrites(t *testing.T) {
 		{path: own + "page.js?v=1", status: 200, has: "function"},
 		{path: own + "page.css", status: 200, has: ":root"},
 		{path: own + "icon.svg", status: 200, has: "<svg"},
-		{path: own + "status", origin: "http://" + address.Host, status: 200, has: "no gateway is running"},
+		{path: own + "status", origin: "http://" + address.Host, status: 200, has: "No gateway is running"},
 		{path: own, name: "localhost:9000", status: 200},
 		{path: own, name: "LOCALHOST", origin: "http://localhost", status: 200},
 		{path: own, name: "[::1]:9000", origin: "http://[::1]:9000", status: 200},

@@ -1,13 +1,14 @@
 """The status page, in headless Chromium."""
 
 import contextlib
+import json
 import os
 import shutil
 import subprocess
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support import wait_for
+from support import REPOSITORY, wait_for
 from support.serve import Serve
 
 expect.set_options(timeout=60_000)
@@ -61,16 +62,51 @@ def test_it_follows_the_gateway_live(binary, start_sim, start_chat, cleanup, tmp
 
     sim.walk("away")
     serve.call("send", node=node, turn=turn, text="private words " * 18)
-    expect(tab.locator("#nodes")).to_contain_text("2 parts in flight")
-    expect(tab.get_by_role("img", name="on air in the last hour, of a budget of")).to_be_visible()
+    expect(tab.locator("#nodes")).to_contain_text("0 of 2 parts arrived")
+    expect(tab.locator("#timeline i.try").first).to_be_visible()
+    expect(tab.get_by_role("img", name="on air in the last day")).to_be_visible()
+    tab.locator("#timeline summary").click()
+    expect(tab.locator("#timeline dl")).to_contain_text("Part 1, try 1.")
     assert "private" not in tab.content()
     assert fits_its_width(tab)
 
     sim.process.terminate()
     expect(tab.locator("#link")).to_have_text("Link down")
+    expect(tab.locator("#nodes")).to_contain_text("Person 1")
+    expect(tab.locator("#timeline dl")).to_contain_text("The radio is not connected.")
+
+    serve.process.kill()
+    expect(tab.locator("#alerts")).to_contain_text("It was killed")
+    command = [binary, "history", "--data-dir", tmp_path, "--since", "Yesterday", "--node", node.upper()]
+    (exchange,) = json.loads(subprocess.check_output([*command, "--json"]))["exchanges"]
+    assert (exchange["node"], exchange["outcome"], exchange["events"][0]["kind"]) == (node, "held", "heard")
+    assert "Check the base radio's power" in subprocess.check_output(command, text=True)
+
+    assert "error" in cleanup.enter_context(contextlib.closing(Serve(binary))).connect(tmp_path, url=sim.base["url"])
+    expect(tab.locator("#link")).to_have_text("Cannot start")
+    expect(tab.locator("#alerts")).to_contain_text("that the radio is on")
     server.terminate()
     expect(tab.locator("#link")).to_have_text("Offline")
     assert server.wait(60) == 0
+
+
+def test_it_names_the_cause_and_cure_of_each_silence(server, tab, tmp_path_factory):
+    """The stories take hours, so Go plays them in virtual time and saves what the server would answer."""
+    views = tmp_path_factory.mktemp("views")
+    play = ["go", "test", "./internal/owner/page", "-count=1", "-run", "Silence|Forty|ADay", "-views", views]
+    subprocess.run(play, cwd=REPOSITORY, check=True)
+    stories = {path.stem: json.loads(path.read_text()) for path in views.iterdir()}
+    assert len(stories) > 30
+    address, shown = server.stdout.readline(), {}
+    tab.route("**/status", lambda route: route.fulfill(json=shown["view"]))
+    for name, story in stories.items():
+        shown.update(story)
+        tab.goto(address)
+        for place, texts in story["wanted"].items():
+            for text in texts:
+                expect(tab.locator(f"#{place}").first, name).to_contain_text(text, use_inner_text=True)
+        assert fits_its_width(tab), name
+    tab.unroute_all(behavior="wait")
 
 
 def test_a_name_stays_text(binary, sim, cleanup, tmp_path, server, tab):
