@@ -1,4 +1,4 @@
-# Narrows the run to one of launch, traffic, strangers, idle and scale.
+# Narrows the run to one of launch, traffic, strangers, idle, scale and history.
 ONLY ?=
 
 # The data folder is made inside bin/, because the temporary folder may not be on a disk.

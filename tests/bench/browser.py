@@ -20,6 +20,17 @@ def load(tab: Page, address: str) -> float:
     return float(tab.wait_for_function(DRAWN).json_value()) / 1000
 
 
+def processor_time(tab: Page, address: str) -> float:
+    """What the browser's main thread takes of the processor for one load, however busy the machine is."""
+    fresh = tab.context.new_page()
+    session = fresh.context.new_cdp_session(fresh)
+    session.send("Performance.enable", {"timeDomain": "threadTicks"})
+    load(fresh, address)
+    (spent,) = [m["value"] for m in session.send("Performance.getMetrics")["metrics"] if m["name"] == "TaskDuration"]
+    fresh.close()
+    return float(spent)
+
+
 def refreshes(tab: Page) -> list[float]:
     """What the browser's main thread spends from one answer of the server to the next."""
     session = tab.context.new_cdp_session(tab)
@@ -34,9 +45,11 @@ def refreshes(tab: Page) -> list[float]:
 
 with sync_playwright() as playwright:
     address = input()
-    tab = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-quic"]).new_page()
+    browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-quic"])
+    tab = browser.new_context().new_page()
     measures = {
         "opened to drawn": [load(tab, address) for _ in range(LOADS)],
+        "the browser's processor time for that": [processor_time(tab, address) for _ in range(3)],
         "the browser's work a refresh": refreshes(tab),
     }
     measures["the server's answer"] = [milliseconds / 1000 for milliseconds in tab.evaluate(FETCHED)]

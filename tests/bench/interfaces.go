@@ -93,6 +93,9 @@ func (b *bench) page(ctx context.Context, c *conversation, all *timings) error {
 	client := exec.CommandContext(ctx, b.python, "-c", browser)
 	client.Stdin, client.Stderr = address, os.Stderr
 	printed, err := client.Output()
+	if used, err := usageOf(server.Process.Pid); err == nil {
+		all.add("page, the server's processor time for all of that", 0, used.cpu)
+	}
 	var measures []struct {
 		Name    string
 		Seconds []float64

@@ -26,7 +26,7 @@ func main() {
 	flag.StringVar(&b.binary, "binary", "", "the built radio-dm-gateway")
 	flag.StringVar(&b.python, "python", "", "a Python that has the meshtastic library")
 	flag.StringVar(&b.scratch, "scratch", ".", "a folder on the disk to measure")
-	flag.StringVar(&b.only, "only", "", "one of launch, traffic, strangers, idle and scale")
+	flag.StringVar(&b.only, "only", "", "one of launch, traffic, strangers, idle, scale and history")
 	flag.Parse()
 	if err := b.run(); err != nil {
 		log.Fatal(err)
@@ -45,7 +45,7 @@ func (b *bench) run() (err error) {
 	for _, section := range []struct {
 		name    string
 		measure func(context.Context) error
-	}{{"launch", b.launch}, {"traffic", b.traffic}, {"strangers", b.strangers}, {"idle", b.idle}, {"scale", b.scale}} {
+	}{{"launch", b.launch}, {"traffic", b.traffic}, {"strangers", b.strangers}, {"idle", b.idle}, {"scale", b.scale}, {"history", b.history}} {
 		if b.only == "" || b.only == section.name {
 			err = errors.Join(err, section.measure(ctx))
 		}

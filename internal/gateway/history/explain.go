@@ -109,7 +109,7 @@ func (x *Exchange) summary() string {
 	case x.Outcome == Refused:
 		return "Not run."
 	case x.Outcome == Delivered && x.Class == "":
-		return "Command taken."
+		return "A command, which needs no answer."
 	case x.Outcome == Delivered:
 		verb := map[bool]string{false: "delivered", true: "sent"}[x.Reason == Unconfirmed]
 		summary := fmt.Sprintf("%s %s after %s: %s, %s.", noun, verb, Span(x.Seconds), words.Count(x.Parts, "part"), tries)

@@ -70,7 +70,7 @@ func TestTheOfficialGoClient(t *testing.T) {
 		t.Errorf("%+v", opened)
 	}
 	listed, err := session.ListTools(t.Context(), nil)
-	if err != nil || len(listed.Tools) != 5 {
+	if err != nil || len(listed.Tools) != 6 {
 		t.Fatal(listed, err)
 	}
 	for _, tool := range listed.Tools {

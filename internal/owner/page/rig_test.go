@@ -72,7 +72,9 @@ func (*rig) ReadHeldApproval(_ context.Context, _ radio.NodeID, question string)
 	return question, true, nil
 }
 
-func (*rig) Answer(context.Context, radio.NodeID, string, string, bool) (bool, error) { return true, nil }
+func (*rig) Answer(context.Context, radio.NodeID, string, string, bool) (bool, error) {
+	return true, nil
+}
 
 // restart leaves running nil if it fails.
 func (r *rig) restart(changes map[string]any) {

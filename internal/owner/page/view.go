@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	exchangesShown = 20
+	exchangesShown = 30
 	changesShown   = 6
 	// The day's charts have a column for each slot.
 	slot  = 30 * time.Minute

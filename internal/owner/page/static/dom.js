@@ -37,10 +37,10 @@ export function seconds(number) {
   return `${Number(number.toFixed(number < 1 ? 2 : number < 100 ? 1 : 0))} s`;
 }
 
-/** A time, with its day unless that is today. */
+/** A time, with its day unless that is today, as the gateway's own sentences give it. */
 export function clock(time, now) {
-  const today = new Date(time).toDateString() === new Date(now).toDateString();
-  return new Date(time).toLocaleString([], { weekday: today ? undefined : "short", hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+  const [at, today] = [new Date(time), new Date(now).toDateString()];
+  return `${at.toDateString() === today ? "" : at.toDateString().slice(0, 4)}${at.toTimeString().slice(0, 5)}`;
 }
 
 const opened = new Set();

@@ -6,6 +6,7 @@ const REFRESH_MS = 1000;
 const TIMEOUT_MS = 8000;
 const RECENT_DROPS = 5;
 const NODES_SHOWN = 6;
+const NODE_ID = /(![0-9a-f]{8}|[0-9a-f]{64})/;
 
 /** By a node's need. */
 const TONES = ["idle", "info", "bad", "warn"];
@@ -19,8 +20,9 @@ const causeName = (cause) => CAUSES[cause] ?? capital(cause.replaceAll("_", " ")
 const has = (findings, ...codes) => findings.some(({ code }) => codes.includes(code));
 
 /** One banner for each kind of finding, so that forty of one kind do not bury the next. */
-function drawAlerts(findings) {
-  const line = ({ problem, fix }) => el("p", "", el("strong", "", problem), " ", fix);
+function drawAlerts(findings, names = {}) {
+  const named = (text) => text.split(NODE_ID).flatMap((piece) => (Object.hasOwn(names, piece) && names[piece] ? [foreign(names[piece]), ` (${piece.slice(0, 9)})`] : piece));
+  const line = ({ problem, fix }) => el("p", "", el("strong", "", ...named(problem)), " ", fix);
   const banners = [...new Set(findings.map(({ code }) => code))].map((code) => {
     const [first, ...rest] = findings.filter((finding) => finding.code === code);
     const more = rest.length && fold(code, `${rest.length} more like this`, () => rest.map(line));
@@ -81,7 +83,7 @@ function drawFigures({ answers, whole, pending, median_seconds: median, p95_seco
   show(
     "figures",
     figure(String(whole), ` of ${answers}`, "arrived whole"),
-    figure(whole ? seconds(median) : "–", "", whole ? `median; p95 ${seconds(p95)}` : "median"),
+    figure(whole ? seconds(median) : "–", "", whole ? `median, p95 ${seconds(p95)}` : "median"),
     figure(seconds(air), "", "on air each"),
     el("p", "note", onTheWay, "Times run from the agent’s reply to the last acknowledgement."),
   );
@@ -92,7 +94,7 @@ function nodeRow(node, name, now) {
   return el(
     "li",
     "",
-    el("div", "", el("p", "who", foreign(name), el("code", "quiet", node.node)), el("p", "quiet", wrote, " ", node.latest)),
+    el("div", "", el("p", "who", foreign(name), el("code", "quiet", node.node)), el("p", "quiet", wrote), node.latest && el("p", "quiet", node.latest)),
     el(
       "div",
       "pills",
@@ -145,7 +147,7 @@ function draw(view) {
   main.classList.toggle("absent", !status);
   show("link", headline(view));
   show("radio", status && foreign(status.radio.name), status && el("code", "", status.radio.node));
-  drawAlerts(findings);
+  drawAlerts(findings, view.names);
   drawFigures(view.figures);
   drawTimeline(view);
   drawDay(view.day);

@@ -1,5 +1,6 @@
 import { capital, clock, count, el, fold, foreign, pill, seconds, show } from "./dom.js";
 
+const ROWS_SHOWN = 6;
 const TONES = { delivered: "good", held: "warn", failed: "bad", refused: "bad" };
 /** What is held for one of these is only under way. */
 const UNDER_WAY = { working: "Working", sending: "Sending", in_line: "In line" };
@@ -56,9 +57,9 @@ function exchangeRow(exchange, name, now) {
       el("p", "", summary),
       why && el("p", `why ${outcome === "delivered" ? "warn" : tone}`, why),
       fix && el("p", "quiet", fix),
+      fold(`${id ?? at}`, count(steps.length, "event"), list),
     ),
     lanes(exchange),
-    fold(`${id ?? at}`, count(steps.length, "event"), list),
   );
 }
 
@@ -68,10 +69,15 @@ function changeRow({ at, summary, fix }, now) {
 
 export function drawTimeline({ exchanges, changes, earlier, names = {}, now }) {
   const entries = [...changes, ...exchanges].sort((a, b) => new Date(a.at) - new Date(b.at)).reverse();
+  const row = (entry) => (entry.steps ? exchangeRow(entry, names[entry.node], now) : changeRow(entry, now));
+  const rest = entries.slice(ROWS_SHOWN);
+  const restRows = () => [
+    el("ul", "", ...rest.map(row), earlier && el("li", "more quiet", `The history command lists the day’s other ${count(earlier, "exchange")}.`)),
+  ];
   show(
     "timeline",
     !exchanges.length && el("li", "more quiet", "No message from an allowed node in the last 24 hours."),
-    ...entries.map((entry) => (entry.steps ? exchangeRow(entry, names[entry.node], now) : changeRow(entry, now))),
-    earlier && el("li", "more quiet", `The history command lists the day’s other ${count(earlier, "exchange")}.`),
+    ...entries.slice(0, ROWS_SHOWN).map(row),
+    rest.length && el("li", "more", fold("timeline", "Earlier", restRows)),
   );
 }
