@@ -88,6 +88,9 @@ type turn struct {
 	missed event.Event
 }
 
+// nouns name the classes of text that the outbox keeps over a restart.
+var nouns = map[event.Class]string{event.Reply: "Answer", event.Notice: "Notice", event.Alert: "Alert"}
+
 // answers reports whether an event is about the text that the person waits for.
 func (x *Exchange) answers(e event.Event) bool {
 	return e.Class == x.Class && e.Class != "" && e.About == ""
@@ -98,7 +101,7 @@ func answerClass(events []event.Event) (class event.Class) {
 	agent := false
 	for i := range events {
 		switch e := &events[i]; {
-		case e.Class == event.Reply || e.Class == event.Notice:
+		case nouns[e.Class] != "":
 			return e.Class
 		case e.Kind == event.Started:
 			agent, class = true, ""
@@ -166,7 +169,7 @@ func (x *Exchange) judge(now time.Time, live bool) {
 		}
 	}
 	t, last := &x.text, x.Events[len(x.Events)-1].At
-	kept, until := x.Class == event.Reply || x.Class == event.Notice, last
+	kept, until := nouns[x.Class] != "", last
 	if live {
 		until = now
 	}

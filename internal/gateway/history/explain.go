@@ -100,7 +100,7 @@ func (x *Exchange) explain(turn turn, silent bool, now time.Time) {
 }
 
 func (x *Exchange) summary() string {
-	noun := cmp.Or(map[event.Class]string{event.Reply: "Answer", event.Notice: "Notice"}[x.Class], "Gateway's line")
+	noun := cmp.Or(nouns[x.Class], "Gateway's line")
 	tries := fmt.Sprint(x.Tries, " tries")
 	if x.Tries == 1 {
 		tries = "1 try"

@@ -154,7 +154,11 @@ func (d *decoded) catchUp(path string) error {
 
 // exchanges groups the records. A refusal at the door is an exchange by itself.
 func exchanges(records []Record, now time.Time, running bool) []*Exchange {
-	all, byID, run := []*Exchange{}, map[event.Exchange]*Exchange{}, 0
+	type key struct {
+		id   event.Exchange
+		node radio.NodeID
+	}
+	all, byKey, run := []*Exchange{}, map[key]*Exchange{}, 0
 	for _, r := range records {
 		if r.Kind == GatewayStarted || r.Kind == GatewayStopped {
 			run++
@@ -162,10 +166,10 @@ func exchanges(records []Record, now time.Time, running bool) []*Exchange {
 		if r.Exchange == 0 && r.Kind != event.Dropped {
 			continue
 		}
-		x := byID[r.Exchange]
+		x := byKey[key{r.Exchange, r.Node}]
 		if x == nil || r.Exchange == 0 {
 			x = &Exchange{ID: r.Exchange, Node: r.Node, At: r.At}
-			all, byID[r.Exchange] = append(all, x), x
+			all, byKey[key{r.Exchange, r.Node}] = append(all, x), x
 		}
 		x.Events, x.run = append(x.Events, r.Event), run
 	}

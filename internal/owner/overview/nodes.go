@@ -124,8 +124,8 @@ func (o *Overview) addNode(status adapter.NodeStatus, name string, exchanges []*
 func (o *Overview) find(x *history.Exchange) {
 	what := map[history.Outcome]string{history.Held: "has no answer yet", history.Failed: "got no answer", history.Refused: "was not run"}[x.Outcome]
 	subject := "The message from"
-	if x.Class == event.Notice {
-		subject, what = "The notice for", "has not arrived"
+	if x.Class == event.Notice || x.Class == event.Alert {
+		subject, what = "The "+string(x.Class)+" for", "has not arrived"
 	}
 	o.Findings = append(o.Findings, radio.Finding{
 		Code: strings.ReplaceAll(string(x.Reason), "_", "-"), Severity: radio.Warning, Fix: x.Fix,
