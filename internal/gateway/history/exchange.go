@@ -121,13 +121,16 @@ func (x *Exchange) followText(e event.Event) {
 	switch e.Kind {
 	case event.Sent:
 		x.Tries, t.air, t.silentSince = x.Tries+1, t.air+e.Air, cmp.Or(t.silentSince, e.At)
-		if t.silentTries++; !slices.Contains([]event.Reason{event.Away, event.PeerWrongKey}, t.held.Reason) {
+		// Under any other hold, a try only finds out whether that has ended.
+		if t.silentTries++; slices.Contains([]event.Reason{event.NoLink, event.HourUsed, event.DutyCycle}, t.held.Reason) {
 			t.held = event.Event{}
 		}
 	case event.Acked:
 		x.Arrived, t.held, t.silentSince, t.silentTries = min(x.Arrived+1, e.Parts), event.Event{}, time.Time{}, 0
 	case event.Held:
-		t.held, t.waited = e, e
+		if t.held, t.waited = e, e; e.Reason != event.Away {
+			t.silentSince, t.silentTries = time.Time{}, 0
+		}
 	case event.Delivered, event.Unconfirmed:
 		x.Arrived, t.end, t.ended = e.Parts, e.Kind, e.At
 	case event.Failed:

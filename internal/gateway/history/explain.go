@@ -47,14 +47,16 @@ var fixes = map[event.Reason]string{
 
 // states are the sentences that package words lacks, or has only for the moment itself.
 var states = map[event.Reason]string{
-	InLine:           "It waits for the agent to be free.",
-	AwaitingApproval: "The agent waits for the person's approval.",
-	Unacknowledged:   "The node has not acknowledged. It may be out of range.",
-	Unconfirmed:      "Not every part got a readable acknowledgement.",
-	NoGateway:        "The gateway stopped before it was delivered. It is kept for 24 hours.",
-	event.NoLink:     "The radio is not connected.",
-	event.KeyUnknown: "Our radio could not decrypt it: it lacks this node's key, or holds another.",
-	event.KeyEvicted: "Our radio could not decrypt it: it had dropped this node's key, or the node was reset.",
+	InLine:            "It waits for the agent to be free.",
+	AwaitingApproval:  "The agent waits for the person's approval.",
+	Unacknowledged:    "The node has not acknowledged. It may be out of range.",
+	Unconfirmed:       "Not every part got a readable acknowledgement.",
+	NoGateway:         "The gateway stopped before it was delivered. It is kept for 24 hours.",
+	event.NoLink:      "The radio is not connected.",
+	event.AgentFailed: "The agent failed.",
+	event.HostRefused: "The agent's host refused it.",
+	event.KeyUnknown:  "Our radio could not decrypt it: it lacks this node's key, or holds another.",
+	event.KeyEvicted:  "Our radio could not decrypt it: it had dropped this node's key, or the node was reset.",
 }
 
 // Explain gives a reason's cause and cure.

@@ -76,8 +76,9 @@ func Examine(ctx context.Context, host install.Install, dir string, system gatew
 func Live(now control.Inspection) []radio.Finding {
 	e := &examination{Report: Report{Running: true}}
 	e.checkAgent(now)
-	e.checkLink(now)
+	// What holds a node's parts comes before the gateway's guesses at why it is silent.
 	e.checkNodes(now)
+	e.checkLink(now)
 	return e.Findings
 }
 

@@ -5,6 +5,7 @@ package overview
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -65,6 +66,17 @@ func Inspect(ctx context.Context, dataDir string) (*control.Inspection, error) {
 	return nil, control.ErrNoGateway // It stopped during the call.
 }
 
+// findStranger names only the latest, and not for long: it may be the owner's new radio, or anyone's.
+func (o *Overview) findStranger() {
+	if all := o.Gateway.Strangers; len(all) > 0 && o.Now.Sub(all[len(all)-1].At) < time.Hour {
+		latest := all[len(all)-1]
+		o.Findings = append(o.Findings, radio.Finding{
+			Code: "stranger", Severity: radio.Warning, Fix: "If it is yours, run: radio-dm-gateway pair",
+			Problem: fmt.Sprintf("%s is not allowed, so its message at %s got no answer.", latest.ID, history.Clock(latest.At, o.Now)),
+		})
+	}
+}
+
 // Look never fails: what goes wrong is a finding.
 func (w *Watcher) Look(ctx context.Context) Overview { return w.With(Inspect(ctx, w.dataDir)) }
 
@@ -82,6 +94,7 @@ func (w *Watcher) With(gateway *control.Inspection, absent error) Overview {
 		// That a listed node has not written yet needs nothing of the owner.
 		o.Findings = slices.DeleteFunc(append(o.Findings, doctor.Live(*gateway)...), func(f radio.Finding) bool { return f.Code == "key-unpinned" })
 		o.addNodes()
+		o.findStranger()
 	}
 	if err != nil {
 		o.Findings = append(o.Findings, radio.Finding{

@@ -139,7 +139,7 @@ var stories = []story{
 	{name: "nobody allowed", cause: "No node is allowed", fix: "radio-dm-gateway pair", later: []string{"No message from an allowed node", "radio-dm-gateway pair"}, play: func(r *rig) {
 		r.restart(map[string]any{"allowed_nodes": ""})
 	}},
-	{name: "stranger", cause: "This node is not allowed", fix: "nodes trust", where: "recent", later: []string{"Any other node's is not recorded", "radio-dm-gateway pair"}, play: func(r *rig) {
+	{name: "stranger", cause: "is not allowed, so its message", fix: "radio-dm-gateway pair", later: []string{"Any other node's is not recorded", "radio-dm-gateway pair"}, play: func(r *rig) {
 		r.says(r.Mesh.People[1], "one")
 	}},
 	{name: "node was reset", cause: "could not be read as its own", fix: "nodes trust", state: "refused", later: []string{"did not use the key", "radio-dm-gateway pair"}, play: func(r *rig) {
@@ -233,6 +233,9 @@ func TestEachSilenceHasItsCauseAndCure(t *testing.T) {
 				if s.where == "" {
 					s.where = "alerts"
 					r.expect("the top of the page", fmt.Sprint(now.Findings), wanted...)
+				}
+				if blamed := strings.Contains(fmt.Sprint(now.Findings), "out of range"); blamed != strings.Contains(s.name, "out of range") && s.name != "answer expired" {
+					t.Errorf("range is wrongly blamed or spared: %v", now.Findings)
 				}
 				r.expect("the page", r.show(map[string][]string{s.where: wanted}), wanted...)
 				if s.state != "" && now.Nodes[0].State != s.state {
