@@ -297,8 +297,16 @@ func (g *Gateway) Advertise(ctx context.Context, flood bool, position *radio.Pos
 	return "", errors.New("the radio is not connected")
 }
 
-// RadioNodes is the radio's own list, as it last stood if the link is down.
+// RadioNodes is the radio's own list; empty while the link is down.
 func (g *Gateway) RadioNodes() []radio.Node {
+	if conn := g.link(); conn != nil {
+		return conn.Nodes()
+	}
+	return nil
+}
+
+// LastRadioNodes is that list as it last stood, even while the link is down.
+func (g *Gateway) LastRadioNodes() []radio.Node {
 	g.mu.Lock()
 	conn := g.air.last
 	g.mu.Unlock()

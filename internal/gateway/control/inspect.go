@@ -74,7 +74,7 @@ func (s Service) inspect() Inspection {
 	for _, node := range found.Nodes {
 		named[cmp.Or(node.Renumbered, node.ID)] = node.ID
 	}
-	for _, node := range s.Rules.RadioNodes() {
+	for _, node := range s.Rules.LastRadioNodes() {
 		if id := named[node.ID]; id != "" {
 			found.Known[id] = node
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
@@ -35,7 +34,7 @@ func (e plainError) Unwrap() error { return e.error }
 
 func (e plainError) Error() string {
 	const closed = "the radio closed the connection"
-	return strings.NewReplacer(context.DeadlineExceeded.Error(), "timed out", io.ErrUnexpectedEOF.Error(), closed, io.EOF.Error(), closed).Replace(e.error.Error())
+	return strings.NewReplacer(context.DeadlineExceeded.Error(), "timed out", " (EOF)", "", "unexpected EOF", closed, "EOF", closed).Replace(e.error.Error())
 }
 
 // Open dials the radio and shakes hands, whatever its findings. ctx does not bound the Conn.
