@@ -43,7 +43,7 @@ def test_a_message_is_answered_and_no_text_is_logged_or_stored(serve, sim, setti
     assert serve.connect(tmp_path, **settings)["result"]["node"] == sim.base["node"]
     assert exchange(serve, chat, "ptarmigan?", "dotterel")["queued"]
     assert wait_for(chat.received, "the answer") == ["dotterel"]
-    assert wait_for(lambda: serve.calls("delivery"), "the report")[0]["status"] == "sent"
+    assert wait_for(lambda: serve.calls("delivery"), "the report")[0]["status"] == "delivered"
     assert serve.end() == 0
 
     rows = json.loads((tmp_path / "nodes.json").read_text())

@@ -318,6 +318,15 @@ var gradual = map[string]provocation{
 			r.Mesh.Base.Meshtastic().Submit(&wire.Packet{To: wire.Broadcast, Body: &wire.Packet_Decoded{Decoded: &wire.Data{Payload: make([]byte, 200)}}})
 		}
 	}},
+	"warning node-away": do(func(r *rig) {
+		r.Mesh.Drop(func(_ sim.Frame, at radio.NodeID) bool { return at == r.Person.ID })
+		r.Person.Say("hello")
+		time.Sleep(15 * time.Minute)
+	}),
+	"warning radio-refuses": do(func(r *rig) {
+		r.Mesh.Base.Meshtastic().Configure(func(s *sim.MeshtasticSettings) { s.LoRa.TxEnabled = false })
+		r.Person.Say("hello")
+	}),
 	"warning hour-used": {sim.Options{Conditions: sim.Conditions{Modem: "LongSlow"}}, func(r *rig) {
 		for i := range 12 {
 			r.Person.Say(fmt.Sprint("question ", i))

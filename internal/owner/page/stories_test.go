@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -12,11 +11,9 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"radio-dm-gateway/internal/owner/doctor"
 	"radio-dm-gateway/internal/owner/ownertest"
 	"radio-dm-gateway/internal/sim"
 	"radio-dm-gateway/meshtastic/wire"
-	"radio-dm-gateway/radio"
 )
 
 type story struct {
@@ -318,17 +315,6 @@ func TestAmongFortyNodesTheOneThatIsAskedComesFirst(t *testing.T) {
 			t.Errorf("%+v", first)
 		}
 	})
-}
-
-func TestDoctorNamesAHeldAnswerToo(t *testing.T) {
-	for i, code := range map[int]string{0: "hour-used", 2: "node-away"} {
-		play(t, sim.Options{People: 1}, 1, func(r *rig) {
-			stories[i].play(r)
-			if found := doctor.Live(*r.look().Gateway); !slices.ContainsFunc(found, func(f radio.Finding) bool { return f.Code == code }) {
-				t.Errorf("no %s in %v", code, found)
-			}
-		})
-	}
 }
 
 // TestADayOnALossyMesh is also the picture in the manual.
