@@ -18,8 +18,12 @@ import (
 	"radio-dm-gateway/radio"
 )
 
-// dropsShown is how many of the latest drops are explained.
-const dropsShown = 5
+const (
+	// dropsShown is how many of the latest drops are explained.
+	dropsShown = 5
+	// alikeShown is how many findings of one code are.
+	alikeShown = 3
+)
 
 type statusCommand struct {
 	folderFlag
@@ -52,7 +56,14 @@ func (c *statusCommand) Run(ctx context.Context) error {
 
 func printStatus(console owner.Console, view overview.Overview) error {
 	now := *view.Gateway
+	shown := map[string]int{}
 	for _, finding := range view.Findings {
+		if shown[finding.Code]++; shown[finding.Code] > alikeShown {
+			if shown[finding.Code] == alikeShown+1 {
+				console.Say("There are more like that (%s). --json lists them all.\n", finding.Code)
+			}
+			continue
+		}
 		console.Say("%s (%s): %s", strings.ToUpper(string(finding.Severity)), finding.Code, finding.Problem)
 		if finding.Fix != "" {
 			console.Say("  Fix: %s", finding.Fix)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -27,6 +28,18 @@ func TestStatusKeepsWhatTheAirWroteAsText(t *testing.T) {
 	err := printStatus(owner.Console{Out: &screen}, overview.Overview{Gateway: &now, Nodes: nodes})
 	if got := screen.String(); err != nil || steers(got) || !strings.Contains(got, "held, 3/4      Jörg") || strings.Contains(got, "\n\ufffd") {
 		t.Errorf("%q, %v", got, err)
+	}
+}
+
+func TestStatusLeadsWithFindingsAndSparesTheFortiethOfAKind(t *testing.T) {
+	findings := append(slices.Repeat([]radio.Finding{{Code: "key-unknown", Problem: "No key."}}, 40), radio.Finding{Code: "hour-used"})
+	now := control.Inspection{}
+	now.Budget.PacketsUsed = 1
+	var screen strings.Builder
+	err := printStatus(owner.Console{Out: &screen}, overview.Overview{Gateway: &now, Findings: findings})
+	top, rest, _ := strings.Cut(screen.String(), "Link ")
+	if err != nil || strings.Count(top, "No key.") != 3 || !strings.Contains(top, "hour-used") || !strings.Contains(rest, "1 packet and") {
+		t.Error(screen.String(), err)
 	}
 }
 

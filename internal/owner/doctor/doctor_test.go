@@ -352,7 +352,7 @@ func TestEachFindingThatComesOfTraffic(t *testing.T) {
 				time.Sleep(3 * time.Minute)
 				now, err := session.Inspect(r.Context())
 				r.Must(err)
-				if e.checkLink(now); !slices.Contains(codes(e.Report), want) {
+				if e.Findings = Live(now); !slices.Contains(codes(e.Report), want) {
 					r.Errorf("got %q", codes(e.Report))
 				}
 			})
