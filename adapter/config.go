@@ -23,6 +23,8 @@ type Config struct {
 	Lifted     delivery.Limits
 	ChunkBytes int
 	MaxChunks  int
+	// ApprovalParts is the most parts of an approval's question. Above 1, a command may have several lines.
+	ApprovalParts int
 	// Policy is zero for the default.
 	Policy delivery.Policy
 }

@@ -38,7 +38,7 @@ func New(config Config, traits Traits, host Host, store Store, log *slog.Logger)
 			PartBytes: config.ChunkBytes, MaxParts: config.MaxChunks, Policy: cmp.Or(config.Policy, delivery.DefaultPolicy),
 		}),
 		talkConfig: conversation.Config{
-			PartBytes: config.ChunkBytes, Standing: traits.Standing, Lacks: traits.Lacks, Random: random, Token: rand.Text,
+			PartBytes: config.ChunkBytes, ApprovalParts: config.ApprovalParts, Standing: traits.Standing, Lacks: traits.Lacks, Random: random, Token: rand.Text,
 			Approves: func(id radio.NodeID) bool { return config.Approvers == nil || slices.Contains(config.Approvers, id) },
 		},
 		talks: map[radio.NodeID]*talk{}, wakes: map[*talk]time.Time{}, drops: newDrops(log),
@@ -172,8 +172,7 @@ func (g *Gateway) Hint() string {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	layout := parts.Layout{Bytes: g.outbox.Usage(time.Now()).PartBytes}
-	question := words.Approval(conversation.LongestCode(g.config.Driver.Replayable), "", " ")
-	return words.Hint(layout.Bytes, layout.Holds(g.config.MaxChunks), g.config.ChunkBytes-len(question)+1, g.config.Notify)
+	return words.Hint(layout.Bytes, layout.Holds(g.config.MaxChunks), g.talkConfig.ApprovalRoom(g.config.Driver.Replayable), g.config.Notify)
 }
 
 // Close refuses open questions and saves what is owed. Nothing is handed over

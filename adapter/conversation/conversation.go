@@ -17,7 +17,9 @@ import (
 // Config is what every conversation is told once.
 type Config struct {
 	PartBytes int
-	Standing  command.Standing
+	// ApprovalParts is the most that one question may take.
+	ApprovalParts int
+	Standing      command.Standing
 	// Lacks are the commands that the host does not have, without their slash.
 	Lacks []string
 	// Approves reports whether a node may approve a command.

@@ -38,6 +38,10 @@ func (m *message) forHost() bool {
 	return m.dropped == "" && (kind == command.Chat || kind == command.Relay || kind == command.Status)
 }
 
+func (m *message) denies() bool {
+	return m.command.Kind == command.Deny || m.command.Answer == command.Deny
+}
+
 // hash stands for its text beside a stored answer.
 func (m *message) hash() uint64 {
 	sum := fnv.New64a()

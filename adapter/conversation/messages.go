@@ -67,7 +67,7 @@ func (c *Conversation) believes(m *message) bool {
 	c.doubts = slices.DeleteFunc(c.doubts, func(at time.Time) bool { return m.at.Sub(at) >= time.Hour })
 	// These end something, so they cannot be sent without end.
 	ends := kind == command.Stop && (c.turns.owed() || c.pages.unsent() > 0) ||
-		q != nil && (kind == command.Stop || kind == command.Deny || m.command.Answer == command.Deny) || c.questions.proves(m)
+		q != nil && (kind == command.Stop || m.denies()) || c.questions.proves(m)
 	affordable := !ends && len(c.doubts) < doubtLimit
 	if affordable {
 		c.doubts = append(c.doubts, m.at)

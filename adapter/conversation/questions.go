@@ -31,6 +31,8 @@ type question struct {
 	code     string
 	// line words it with a code.
 	line func(code string) string
+	// ahead are the parts that have yet to arrive before the line may be sent.
+	ahead []string
 	// An approval has a turn, and a confirmation the message that it confirms.
 	approval           Approval
 	turn               *turn
@@ -72,6 +74,8 @@ func (qs *questions) hear(m *message) {
 		// A plain yes is also chat, and /approve with no code may be for an earlier question.
 		deliberate := m.command.Kind == command.Approve && (q.code != "" || !qs.unanswered)
 		m.question, m.sawQuestion = q, q.acked || deliberate
+	} else if q != nil && !q.writtenAt.IsZero() && !m.Backlog && m.denies() {
+		m.question = q // Its first part is enough to refuse it by.
 	}
 	if qs.replayable = m.Replayable; m.command.Approves() {
 		qs.leftover, qs.mayResend = m.at, true
@@ -117,18 +121,10 @@ func (qs *questions) ask(t *turn, approval Approval, needsCode bool) (refusal ev
 		return event.QuestionOpen, 0
 	case approval.ExpiresIn < 0:
 		return event.Expired, 0
-	case len(approval.Command)+len(approval.Reason) > out.PartBytes:
-		// Before any closer look, which would cost what the text's size does.
-		return event.TooLong, len(words.Approval(LongestCode(qs.replayable), approval.Command, approval.Reason)) - out.PartBytes
-	}
-	shown, reason, refusal := approval.shown()
-	if refusal != "" {
-		return refusal, 0
 	}
 	q := &question{exchange: t.message.Exchange, approval: approval, turn: t, ticket: out.ticket()}
-	q.line = func(code string) string { return words.Approval(code, shown, reason) }
-	if over := qs.giveCode(q, needsCode || qs.mayResend); over > 0 {
-		return event.TooLong, over
+	if refusal, over := qs.word(q, needsCode || qs.mayResend); refusal != "" {
+		return refusal, over
 	}
 	if qs.open = q; approval.ExpiresIn > 0 {
 		q.expires = out.now.Add(approval.ExpiresIn)
@@ -181,6 +177,9 @@ func (qs *questions) saved(saved Saved) {
 func (qs *questions) send(before string) {
 	q := qs.open
 	text := qs.out.text(q.exchange, event.Question, q.line(q.code))
+	if len(q.ahead) > 0 {
+		text.Page.Text = q.ahead[0]
+	}
 	if before != "" && len(before)+len(text.Page.Text) <= qs.out.PartBytes {
 		text.Page.Text = before + text.Page.Text
 		qs.out.do(Drop{Class: event.Question, Reason: event.Overtaken})
@@ -202,6 +201,8 @@ func (qs *questions) observe(outcome delivery.Outcome) {
 		}
 		qs.out.do(Save{})
 	case q == nil || !q.queued || outcome.Reason == event.Overtaken:
+	case len(q.ahead) > 0:
+		qs.observeAhead(outcome)
 	case outcome.Kind == event.Sent && !q.written:
 		if q.written, q.writtenAt = true, outcome.At; q.confirms != nil {
 			q.expires = outcome.At.Add(confirmationLifetime)
@@ -253,7 +254,7 @@ func (qs *questions) close(reason event.Reason) {
 	}
 	out.do(Save{})
 	missed := reason == event.Expired || reason == event.Withdrawn || reason == event.NoTurn
-	if missed && q.written && out.now.Sub(q.writtenAt) >= ackTimeout && !q.acked && q.confirms == nil {
+	if missed && !q.writtenAt.IsZero() && out.now.Sub(q.writtenAt) >= ackTimeout && !q.acked && q.confirms == nil {
 		out.explainInstead(q.exchange, 0, event.Expired, words.LineQuestionMissed)
 	}
 }
@@ -292,7 +293,12 @@ func (qs *questions) answer(m *message) (confirmed *message) {
 	switch {
 	case read.Answer == command.Refused:
 		qs.out.say(m.Exchange, command.LineOnceOnly)
-	case m.question == q && (read.Kind == command.Deny || read.Answer == command.Deny):
+	case m.question == q && m.denies():
+		if !q.written {
+			// The agent is to hear that the person refused, not that they could not be asked.
+			q.written = true
+			qs.out.do(Verdict{})
+		}
 		if qs.deny(event.Denied); q.confirms != nil {
 			qs.out.say(m.Exchange, words.LineCancelled)
 		}

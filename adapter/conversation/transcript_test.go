@@ -28,8 +28,9 @@ const partBytes = 100
 //	host willing|busy|refusing
 //	radio good|lossy|stuck|failing    each text is acknowledged, only written, only queued, or given up
 //	ack PART                          of the oldest text
+//	unconfirm                         ends it with no acknowledgement
 //	disk good|slow|full               a slow one saves when it is good again
-//	restart                           keeps only what is stored
+//	restart [parts=3]                 keeps only what is stored, and sets approval_parts
 //	wait 10m
 func TestTranscripts(t *testing.T) {
 	transcript.Run(t, func(story *transcript.Story) func(transcript.Input) {
@@ -48,6 +49,7 @@ type player struct {
 
 	exchange      event.Exchange
 	codes, tokens int
+	approvalParts int
 	turn, command string
 	stored        []byte
 	unsaved       []conversation.Save
@@ -65,7 +67,7 @@ func (p *player) start() {
 		p.Fatal(err)
 	}
 	p.talk = conversation.New(p.Now, conversation.Config{
-		PartBytes: partBytes, Approves: func(radio.NodeID) bool { return true },
+		PartBytes: partBytes, ApprovalParts: p.approvalParts, Approves: func(radio.NodeID) bool { return true },
 		Random: func(n int) int { p.codes += 37; return p.codes % n },
 		Token:  func() string { p.tokens++; return fmt.Sprint("turn", p.tokens) },
 	}, "ada", memory)
@@ -109,7 +111,10 @@ func (p *player) play(in transcript.Input) {
 		p.state[in.Verb] = in.Arg(0)
 	case "ack":
 		p.ack(p.outbox[0], int(in.Arg(0)[0]-'1'))
+	case "unconfirm":
+		p.report(p.outbox[0], event.Unconfirmed, "")
 	case "restart":
+		p.approvalParts = transcript.Option(in, "parts", p.approvalParts)
 		p.start()
 	case "wait":
 		end := p.Now.Add(in.Duration(0))
@@ -247,7 +252,7 @@ func (p *player) ack(q *queued, part int) {
 func (p *player) report(q *queued, kind event.Kind, reason event.Reason) {
 	outcome := delivery.Outcome{
 		Event: event.Event{At: p.Now, Kind: kind, Class: q.Class, Exchange: q.Exchange, About: q.About, Reason: reason},
-		Text:  q.Text, Ended: kind == event.Delivered || kind == event.Failed,
+		Text:  q.Text, Ended: kind == event.Delivered || kind == event.Unconfirmed || kind == event.Failed,
 	}
 	if outcome.Text.Done = slices.Clone(q.Done); outcome.Ended {
 		p.outbox = slices.DeleteFunc(p.outbox, func(other *queued) bool { return other == q })

@@ -83,3 +83,13 @@ const (
 	WouldExpire Reason = "would_expire"
 	DiskFault   Reason = "disk"
 )
+
+// Why a question is not asked in parts.
+const (
+	TooManyParts Reason = "too_many_parts"
+	// ReasonTooLong comes with the Bytes that do not fit.
+	ReasonTooLong   Reason = "reason_too_long"
+	Invisible       Reason = "invisible"
+	Mimics          Reason = "mimics"
+	PartUnconfirmed Reason = "part_unconfirmed"
+)

@@ -7,8 +7,8 @@ import (
 	"radio-dm-gateway/radio"
 )
 
-// Hint is for the agent's prompt: the bytes that fit a part, a reply and a question, and whom it can write to later.
-func Hint(part, reply, question int, notify []radio.NodeID) string {
+// Hint is for the agent's prompt: the bytes that fit a part and a reply, what can be approved, and whom it can write to later.
+func Hint(part, reply int, approvalRoom string, notify []radio.NodeID) string {
 	later := "You cannot message the person later, so promise no reminder and schedule none."
 	if len(notify) > 0 {
 		later = fmt.Sprintf("You can message %v later, for example with a scheduled reminder, and no other node.", notify)
@@ -16,9 +16,19 @@ func Hint(part, reply, question int, notify []radio.NodeID) string {
 	return fmt.Sprintf("You are talking over a slow LoRa radio. Write plain text, no Markdown or emoji, with the answer first. "+
 		"Put backticks only round a command, path or formula. "+
 		"Aim for %d bytes, which is one packet; past %d bytes the reply is cut. A letter outside ASCII takes 2 or 3 bytes. "+
-		"Only your final reply is sent, so ask any question in it. "+
-		"A command that needs approval must be one line, and with its reason at most %d bytes. %s",
-		part, reply, question, later)
+		"Only your final reply is sent, so ask any question in it. %s %s",
+		part, reply, approvalRoom, later)
+}
+
+// RoomInOnePart is what can be approved by default.
+func RoomInOnePart(bytes int) string {
+	return fmt.Sprintf("A command that needs approval must be one line, and with its reason at most %d bytes.", bytes)
+}
+
+// RoomInParts is what can be approved where a question may take several.
+func RoomInParts(bytes, lineBreak int) string {
+	return fmt.Sprintf("A command or code that needs approval may have several lines, no backticks, and at most %d bytes, "+
+		"counting %d for a line break and 2 for a tab or a leading space. One short line is quickest.", bytes, lineBreak)
 }
 
 // Context tells the agent the room that one turn has. With no packet left, the reply has to wait.

@@ -82,6 +82,20 @@ func Approval(code, command, reason string) string {
 	return line
 }
 
+// ApprovalPart is a piece of a command. Nothing of ours follows it, so nothing in it can pass for that.
+func ApprovalPart(name string, part, parts int, piece string) string {
+	return fmt.Sprintf("Command %s %d/%d:\n%s", name, part, parts, piece)
+}
+
+// ApprovalEnd is the last part, which has none of the command.
+func ApprovalEnd(name string, parts int, code, reason string) string {
+	line := fmt.Sprintf("Command %s %d/%d. Reply %s or /deny (once only).", name, parts, parts, approveWith(code))
+	if reason != "" {
+		line += " — " + reason
+	}
+	return line
+}
+
 // Confirmation asks before /undo drops that many turns or, with none, before /new.
 func Confirmation(code string, undone int) string {
 	effect := "/new discards history."

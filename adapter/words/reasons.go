@@ -13,6 +13,8 @@ func Why(e event.Event) string {
 	switch {
 	case e.Reason == event.TooLong:
 		return fmt.Sprintf("The question is %d bytes too long for one radio packet. Try a shorter one-line command.", e.Bytes)
+	case e.Reason == event.ReasonTooLong:
+		return fmt.Sprintf("The reason, with any folder that it names, is %d bytes too long for one radio packet.", e.Bytes)
 	case e.Reason == event.NoLink && e.Kind == event.Held:
 		return "The radio is not connected. It is kept until the link is back."
 	case e.Kind == event.Dropped:
@@ -105,9 +107,14 @@ var why = map[event.Reason]string{
 	event.QuestionOpen: "Another question is still open. Run one command at a time.",
 	event.NoCommand:    "There is no command to show.",
 	event.NotOneLine:   "The command or its reason has a line break, a code fence or an invisible character. Try a short one-line command.",
-	event.Masked:       "Part of the command is hidden, so the person cannot see what would run. Try a one-line command with no secret in it.",
-	event.Markup:       "The person's phone would take part of the command for Markdown, and hide it. Try a one-line command with $(...) in place of backticks.",
+	event.Masked:       "Part of the command is hidden, so the person cannot see what would run. Try one with no secret in it.",
+	event.Markup:       "The person's phone would take part of the command for Markdown, and hide it. Try it with $(...) in place of backticks.",
 	event.NotHeld:      "The host does not hold exactly this command.",
 	event.WouldExpire:  "The question would expire before the radio may send again.",
 	event.DiskFault:    "The gateway cannot write its data folder, so it asks no approval.",
+
+	event.TooManyParts:    "The command is too long for the radio packets that one question may take. Try a shorter one, or several.",
+	event.Invisible:       "The command has a code fence, a carriage return or an invisible character, or its reason has a line break. Try it without.",
+	event.Mimics:          "The command has /approve, /deny or one of ¶ · », which could pass for the gateway's own. Try it without.",
+	event.PartUnconfirmed: "A part of the question was not acknowledged, so the person may not have the whole command. Try a short one-line command.",
 }

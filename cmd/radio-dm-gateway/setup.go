@@ -18,9 +18,9 @@ type setupCommand struct {
 	Allow     []string      `placeholder:"ID" help:"Add these nodes to allowed_nodes. Where nobody is allowed, setup pairs by code."`
 	Pair      bool          `help:"Show a pairing code even if a node is allowed already."`
 	Delivery  *string       `enum:"confirmed,timed" placeholder:"MODE" help:"confirmed (recommended; uses more airtime) or timed."`
-	Approvals *bool         `negatable:"" help:"Have the host ask before dangerous commands, and wait long enough for a radio."`
+	Approvals *bool         `negatable:"" help:"Have the host ask before dangerous commands, in up to 3 parts, and wait long enough for a radio."`
 	Notices   *bool         `negatable:"" help:"Let the agent write to the allowed nodes unasked."`
-	Yes       bool          `short:"y" help:"Ask nothing: confirmed delivery and approvals, and the rest as it is."`
+	Yes       bool          `short:"y" help:"Ask nothing: confirmed delivery, approvals in up to 3 parts, and the rest as it is."`
 	Wait      time.Duration `default:"10m" help:"How long to wait for the first message; 0 for not at all."`
 	Offline   bool          `help:"Save the settings without opening the radio."`
 }

@@ -33,6 +33,8 @@ class Approvals:
             call.not_asked_because = "This turn was not started by a radio message, or its gateway has stopped."
             held.settle(approve=False)
             return
+        if call.tool == "execute_code":
+            reason = "Python code"  # Hermes's own fills a packet.
         if workdir := call.arguments.get("workdir"):
             reason = f"{reason}, in {workdir}"
         question_id = uuid.uuid4().hex

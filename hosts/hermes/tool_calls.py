@@ -24,6 +24,10 @@ class ToolCall:
     when_over: list[Callable[[], object]] = field(default_factory=list)
 
     def runs_exactly(self, command: str) -> bool:
+        if self.tool == "execute_code":
+            code = str(self.arguments.get("code"))
+            # A line with only the closing word would pass for the end of the code.
+            return command == f"execute_code <<'PY'\n{code}\nPY" and "PY" not in map(str.strip, code.splitlines())
         return self.tool == "terminal" and self.arguments.get("command") == command
 
 
@@ -71,8 +75,7 @@ def track(
     # Hermes would say that the person refused, and forbid another try.
     explanation = (
         f"Not run. This needs approval, and the person could not be asked by radio: {call.not_asked_because} "
-        "Only one short line for the terminal tool, with no secret in it, can be approved. "
-        "Try that if it would help, or say in your reply what you could not do."
+        "Try again within those limits if it would help, or say in your reply what you could not do."
     )
     return json.dumps({"status": "blocked", "error": explanation})
 

@@ -24,7 +24,8 @@ export class Approvals {
     const turn = turnOfSession(request.sessionKey);
     let refusal = "Only a command can be approved over the radio.";
     if (turn?.station === this.#station && kind === "exec" && "command" in request) {
-      const { command } = request;
+      const written = asWritten(request.command, turn.commands);
+      const command = written ?? request.command;
       this.#held.set(id, { turn, command });
       const asked = await this.#station.child
         .call("ask_approval", {
@@ -33,7 +34,7 @@ export class Approvals {
           command,
           reason: place(request, turn.session.workspace),
           expires_in: (expiresAtMs - Date.now()) / 1000,
-          altered: !turn.commands.has(command) || Boolean(request.envKeys?.length),
+          altered: written === undefined || Boolean(request.envKeys?.length),
         })
         .catch((error) => ({ sent: false, reason: error.message }));
       if (asked.sent || !this.#held.delete(id)) return;
@@ -92,6 +93,18 @@ export class Approvals {
       return false;
     }
   }
+}
+
+/**
+ * OpenClaw shows line breaks and tabs as escapes. This finds the one command of the turn that it would show so.
+ * @param {string} shown
+ * @param {Set<unknown>} commands
+ */
+function asWritten(shown, commands) {
+  const matches = [...commands]
+    .map(String)
+    .filter((command) => command.replaceAll("\n", "\\u{A}").replaceAll("\t", "\\u{9}") === shown);
+  return matches.length === 1 ? matches[0] : undefined;
 }
 
 /**

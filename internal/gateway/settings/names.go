@@ -11,7 +11,7 @@ const VariablePrefix = "MESHTASTIC_"
 
 var names = [...]string{
 	"url", "allowed_nodes", "approvers", "notify_nodes", "delivery", "min_gap_seconds",
-	"max_per_hour", "chunk_bytes", "max_chunks", "airtime_percent", "binary", "digest_channels",
+	"max_per_hour", "chunk_bytes", "max_chunks", "approval_parts", "airtime_percent", "binary", "digest_channels",
 	"tool_platforms",
 }
 

@@ -92,6 +92,7 @@ func Read(block map[string]any, getenv func(string) string) (Settings, error) {
 	largest := float64(min(200, driver.MaxText))
 	s.ChunkBytes = int(r.number("chunk_bytes", byteCount, largest, 64, largest))
 	s.MaxChunks = int(r.number("max_chunks", partCount, 4, 1, 8))
+	s.ApprovalParts = int(r.number("approval_parts", partCount, 1, 1, 4))
 
 	s.Binary, _ = r.text(r.scalar("binary"))
 	s.DigestChannels = r.channels(r.list("digest_channels"), driver)

@@ -16,6 +16,7 @@ import (
 const (
 	aboutConfirmed = "The confirmed pace sends each part as soon as the last is acknowledged, within %g%% of each hour (%.0f seconds) on a channel that others share%s. " +
 		"The timed pace sends at most 12 packets an hour, 20 seconds apart: 10 short answers. Both send a lost part again."
+	aboutParts   = "A command that needs your approval must fit one packet, on one line. In up to 3 parts, a longer one or a short script can be approved too."
 	aboutNotices = "With notices on, the agent may write to your radio unasked: a reminder, or the result of a scheduled job. They share the same airtime budget."
 )
 
@@ -45,6 +46,16 @@ func (s *setup) askAndSave(ctx context.Context) error {
 	s.Notices = new(notices && (s.Notices != nil || !listed))
 	if *s.Notices {
 		s.addNotices(read, s.allowed(ctx, read)...)
+	}
+
+	if !s.config.Sets("approval_parts") {
+		inParts, err := s.confirm(ctx, s.Approvals, true, aboutParts, "Allow approvals in 3 parts?")
+		if err != nil {
+			return err
+		}
+		if inParts {
+			s.changed["approval_parts"] = 3
+		}
 	}
 
 	s.hostChanged = approvals && !s.config.Reloads

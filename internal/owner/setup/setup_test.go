@@ -61,7 +61,7 @@ func TestFromAPortToAPairedNodeWithNotices(t *testing.T) {
 	ownertest.Families(t, func(t *testing.T, options sim.Options) {
 		ownertest.Virtual(t, options, func(r *ownertest.Rig) {
 			r.Put("config.yaml", ownersOwn)
-			m := machine(r, "7", "2", options.Radio, "maybe", "", "", " Y ")
+			m := machine(r, "7", "2", options.Radio, "maybe", "", "", " Y ", "")
 			opened := dialing(&m, nil)
 			done := start(r, m, Answers{Wait: time.Hour})
 			r.Person.Say(r.Code())
@@ -69,7 +69,7 @@ func TestFromAPortToAPairedNodeWithNotices(t *testing.T) {
 
 			read := r.Settings()
 			config, _ := r.Install.Read()
-			if !slices.Equal(*opened, []string{"/dev/radio"}) || !read.Endpoint.Serial || !strings.EqualFold(read.Driver.Name, options.Radio) ||
+			if !slices.Equal(*opened, []string{"/dev/radio"}) || read.ApprovalParts != 3 || !read.Endpoint.Serial || !strings.EqualFold(read.Driver.Name, options.Radio) ||
 				read.Pace != "confirmed" || !slices.Equal(read.Notify, []radio.NodeID{r.Person.ID}) || len(config.Findings) > 0 {
 				r.Errorf("opened %v, with %v:\n%s", *opened, config.Findings, r.Config())
 			}
@@ -103,7 +103,7 @@ func TestItNamesEachDropAndAnswersTheFirstMessage(t *testing.T) {
 
 func TestAFailedRadioIsAskedForAgain(t *testing.T) {
 	ownertest.Virtual(t, sim.Options{}, func(r *ownertest.Rig) {
-		m := machine(r, "1", "", "ble://x", "'radio.local'", "1", "n", "n", "")
+		m := machine(r, "1", "", "ble://x", "'radio.local'", "1", "n", "n", "", "")
 		dialing(&m, map[string]error{"/dev/printer": link.ErrPortBusy})
 		r.Must(Run(r.Context(), m, Answers{}))
 		r.Shown(`(?s)another program has the serial port.*"ble://".*run: radio-dm-gateway pair`)
@@ -185,7 +185,7 @@ func TestAFileChangedMeanwhileIsKept(t *testing.T) {
 
 func TestASecondRunKeepsWhatTheOwnerChose(t *testing.T) {
 	ownertest.Virtual(t, sim.Options{}, func(r *ownertest.Rig) {
-		r.Configure("delivery: confirmed", "delivery: timed\n      notify_nodes: [\"!00000007\"]", "allowed_nodes", "Allowed-Nodes", "300", "900")
+		r.Configure("delivery: confirmed", "delivery: timed\n      approval_parts: 1\n      notify_nodes: [\"!00000007\"]", "allowed_nodes", "Allowed-Nodes", "300", "900")
 		before := r.Config()
 		r.Must(Run(r.Context(), machine(r), Answers{Yes: true, Offline: true}))
 		if r.Config() != before || r.Opened.Load() > 0 {
@@ -213,7 +213,7 @@ func TestNoticesReachANodePairedEarlierWithoutOpeningTheRadio(t *testing.T) {
 
 func TestTheNetworkIsSearchedOnRequest(t *testing.T) {
 	ownertest.Virtual(t, sim.Options{}, func(r *ownertest.Rig) {
-		m := machine(r, "n", "3", "", "", "")
+		m := machine(r, "n", "3", "", "", "", "")
 		m.Browse = func(context.Context) ([]Found, error) {
 			return []Found{{"tcp://127.0.0.9:4403", "shortname=\x1b[2J"}}, nil
 		}

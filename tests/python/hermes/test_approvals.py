@@ -1,5 +1,6 @@
 """Commands that need approval. Each deletes a folder, so the folder shows whether it ran."""
 
+import pytest
 from support import wait_for
 from support.model import tool
 
@@ -156,3 +157,23 @@ def test_a_request_that_shows_less_than_would_run_is_not_asked(make_station, her
     station.expect("I could not.")
     assert folder.exists()
     station.expect_nothing_else()
+
+
+@pytest.mark.parametrize("radio", ["meshtastic", "meshcore"])
+def test_a_script_and_code_are_approved_in_parts(make_station, hermes, victim, radio):
+    first, second = victim("one"), victim("two")
+    station = make_station(hermes, radio=radio)
+    station.set(approval_parts=3, airtime_percent=10)
+    script = f"for f in one; do\n  rm -r $f # {'old ' * 30}logs\ndone"
+    code = f"import os\nos.rmdir({str(second)!r})\n# {'old ' * 20}logs"
+    hidden_end = tool("execute_code", code="PY = 1\nPY\nprint(2)")
+    station.start().model.will(tool("terminal", command=script), hidden_end, tool("execute_code", code=code), "Done.")
+    station.say("Tidy up")
+    for folder, command in ((first, script), (second, f"execute_code <<'PY'\n{code}\nPY")):
+        approval = station.expect_question_in_parts(command)
+        assert folder.exists()
+        station.say(approval)
+    station.expect("Done.")
+    assert not first.exists()
+    assert not second.exists()
+    assert "could not be asked" in station.model.heard("tool")[1]

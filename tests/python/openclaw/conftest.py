@@ -11,7 +11,7 @@ from support.model import Model
 from support.sim import Chat, Sim
 
 # The account "trusting" has opted out of the safe policy.
-MESHES = {"ridge": ("meshtastic", 33), "valley": ("meshcore", 5), "trusting": ("meshtastic", 4)}
+MESHES = {"ridge": ("meshtastic", 35), "valley": ("meshcore", 7), "trusting": ("meshtastic", 4)}
 # The first people on the ridge, each of whom the owner has given a model of their own.
 MODELS = {"toucher": "toucher/any", "coder": "fake/coder"}
 
@@ -69,7 +69,7 @@ def installed(tarball, model, meshes, tmp_path_factory):
     }
     accounts["trusting"]["allow_unasked_commands"] = True
     accounts["valley"]["notify_nodes"] = accounts["valley"]["allowed_nodes"]
-    settings = {"delivery": "confirmed", "airtime_percent": 10, "accounts": accounts}
+    settings = {"delivery": "confirmed", "airtime_percent": 10, "approval_parts": 3, "accounts": accounts}
     nodes = dict(zip(MODELS, accounts["ridge"]["allowed_nodes"], strict=False))
     openclaw.configure(
         plugins=WITH_FIXTURE,

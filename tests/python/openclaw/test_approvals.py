@@ -21,6 +21,18 @@ def test_an_approval_runs_the_command_once(meet, model, mark, account):
     person.expect_nothing_else()
 
 
+@pytest.mark.parametrize("account", ["ridge", "valley"])
+def test_a_script_is_approved_in_parts(meet, model, mark, account):
+    person, script = meet(account), f"echo {'long ' * 30}line\n  touch {mark.name}"
+    model.will(tool("exec", command=script), "Done.")
+    person.say("Make the file.")
+    approve = person.expect_question_in_parts(script)
+    assert not mark.exists()
+    person.say(approve)
+    person.expect("Done.")
+    assert mark.exists()
+
+
 def test_another_node_cannot_approve_and_stop_denies(openclaw, meet, model, mark):
     asked, other = meet("ridge"), meet("ridge")
     model.will(tool("exec", command=f"touch {mark.name}"))
@@ -38,7 +50,7 @@ def test_a_command_that_cannot_be_shown_whole_is_denied_unasked(person, model, m
     touch = f"touch {mark.name}"
     model.will(
         tool("exec", command=f"{touch} sk-{'abcdef0123' * 4}"),
-        tool("exec", command=f"true\n{touch}"),
+        tool("exec", command=f"true\r{touch}"),
         tool("exec", command=touch, env={"SEASON": "winter"}),
         "I could not.",
     )

@@ -72,6 +72,13 @@ class Station:
         question = rf"Reply (/approve(?: \d+)?) or /deny \(once only\)\. Run: {re.escape(command)} — .+"
         return self.expect_like(question)[1]
 
+    def expect_question_in_parts(self, command):
+        shown = ""
+        while (part := self.expect_like(r"Command \w\w \d/\d(?::\n(.+)|\. Reply (/approve \d+) or .+)"))[1]:
+            shown += part[1].translate(str.maketrans("¶·", "\n ", "`\n"))
+        assert shown == command
+        return part[2]
+
     def whole_reply(self):
         first = self.next_text()
         label = re.match(r"1/(\d) ", first)
