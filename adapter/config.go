@@ -12,6 +12,9 @@ type Config struct {
 	Serial bool
 	// Allowed are the nodes of the allowlist, each with its key if the list pins one.
 	Allowed []radio.Contact
+	// Guests are allowed too, but only to chat apart from the owner's agent, with GuestTools, and to use the gateway's commands.
+	Guests     []radio.Contact
+	GuestTools []string
 	// Approvers may approve a command. Nil means every allowed node; empty means none.
 	Approvers []radio.NodeID
 	// Notify are the nodes that may be sent a notice, if they are allowed too.

@@ -45,6 +45,7 @@ func (s *shell) faults() []radio.Finding {
 	}
 	notAllowed("approver-not-allowed", "approvers", s.config.Approvers)
 	notAllowed("notify-not-allowed", "notify_nodes", s.config.Notify)
+	faults = append(faults, s.guestFaults()...)
 	info := s.air.info
 	if s.air.conn != nil {
 		info = s.air.conn.Info()

@@ -38,6 +38,7 @@ func (f *files) load(now time.Time) error {
 		return fmt.Errorf("cannot read the pinned keys, and will not trust anew: %w", err)
 	}
 	s.now, s.roster = now, roster.New(s.config.Driver, s.program, s.config.Allowed, pins)
+	s.roster.ListGuests(s.config.Guests)
 	var hour hourDocument
 	if err := store.Load(hourName, formatVersion, &hour); err != nil {
 		return fmt.Errorf("cannot read the hour's count: %w", err)

@@ -32,7 +32,7 @@ func New(config Config, traits Traits, host Host, store Store, log *slog.Logger)
 	config.ChunkBytes = min(config.ChunkBytes, config.Driver.MaxText)
 	traits.Program = cmp.Or(traits.Program, "radio-dm-gateway")
 	s := &shell{
-		config: config, program: traits.Program, host: host, log: log,
+		config: config, program: traits.Program, whyNoRoles: traits.WhyNoRoles, host: host, log: log,
 		outbox: delivery.New(delivery.Config{
 			Driver: config.Driver, Limits: config.Limits, Lifted: cmp.Or(config.Lifted, config.Limits),
 			PartBytes: config.ChunkBytes, MaxParts: config.MaxChunks, Policy: cmp.Or(config.Policy, delivery.DefaultPolicy),
@@ -43,6 +43,7 @@ func New(config Config, traits Traits, host Host, store Store, log *slog.Logger)
 		},
 		talks: map[radio.NodeID]*talk{}, wakes: map[*talk]time.Time{}, drops: newDrops(log),
 	}
+	s.talkConfig.ServesGuests, s.talkConfig.IsOwner = traits.Roles, func(id radio.NodeID) bool { return s.roster.IsOwner(id) }
 	s.files, s.air = &files{shell: s, disk: newDisk(store, log)}, &air{shell: s, repeated: map[radio.NodeID]bool{}}
 	if err := s.files.load(time.Now()); err != nil {
 		return nil, err

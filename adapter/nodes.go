@@ -36,7 +36,7 @@ func (g *Gateway) Trust(text string) (radio.Contact, error) {
 	}
 	var pinned radio.Contact
 	if err := g.await(func(done func(error)) {
-		g.trust(contact, func(contact radio.Contact, err error) { pinned = contact; done(err) })
+		g.trust(contact, false, func(contact radio.Contact, err error) { pinned = contact; done(err) })
 	}); err != nil {
 		return contact, err
 	}
@@ -44,7 +44,7 @@ func (g *Gateway) Trust(text string) (radio.Contact, error) {
 }
 
 // trust ends what an old key had under way at once. A new key counts only when it is saved.
-func (s *shell) trust(contact radio.Contact, done func(radio.Contact, error)) {
+func (s *shell) trust(contact radio.Contact, asGuest bool, done func(radio.Contact, error)) {
 	id := contact.ID
 	// A node that was allowed once may have packets on record.
 	s.files.readSeen(id, func(seen seenDocument, err error) {
@@ -52,14 +52,18 @@ func (s *shell) trust(contact radio.Contact, done func(radio.Contact, error)) {
 			done(contact, err)
 			return
 		}
+		demoted := asGuest && s.roster.IsOwner(id)
 		pinned, replaced, err := s.roster.Trust(contact, s.drops.strangerKey(id))
 		if err != nil {
 			done(contact, err)
 			return
 		}
+		if asGuest {
+			s.roster.MakeGuest(id)
+		}
 		if s.talks[id] == nil {
 			s.resume(id, seen)
-		} else if replaced {
+		} else if replaced || demoted {
 			s.tell(id, conversation.Forget{})
 		}
 		s.drops.forgetStranger(id)
@@ -129,10 +133,15 @@ func (g *Gateway) await(start func(done func(error))) error {
 
 // Pair opens a window, in place of any other. The first node to send the code
 // in an encrypted direct message is allowed and pinned. Status shows how it ends.
-func (g *Gateway) Pair() (code string, until time.Time, err error) {
+func (g *Gateway) Pair() (code string, until time.Time, err error) { return g.openPairing(false) }
+
+// PairGuest is Pair for a guest.
+func (g *Gateway) PairGuest() (code string, until time.Time, err error) { return g.openPairing(true) }
+
+func (g *Gateway) openPairing(forGuest bool) (code string, until time.Time, err error) {
 	open := g.do(func() {
 		code = g.roster.Pairing.Open(g.now, random(roster.PairingCodes))
-		until = g.roster.Pairing.Window(g.now).Until
+		until, g.roster.Pairing.ForGuest = g.roster.Pairing.Window(g.now).Until, forGuest
 		// A radio that was reset has announced its new key already.
 		for _, id := range g.roster.IDs() {
 			if node := g.roster.Node(id); node.Allowed && !node.OfferedKey.IsZero() {
@@ -160,7 +169,7 @@ func (g *Gateway) CancelPairing() {
 }
 
 func (s *shell) pair(packet radio.Message, text string) {
-	s.trust(radio.Contact{ID: packet.From, Key: packet.Key}, func(contact radio.Contact, err error) {
+	s.trust(radio.Contact{ID: packet.From, Key: packet.Key}, s.roster.Pairing.ForGuest, func(contact radio.Contact, err error) {
 		if err != nil {
 			s.roster.Pairing.End(PairingFailed, radio.Contact{}, err.Error())
 			return

@@ -31,6 +31,8 @@ type Message struct {
 	IsCommand  bool
 	// Context is one line for the model: the room that its reply has.
 	Context string
+	// Guest is nil for an owner. Only a host with Roles gets any other.
+	Guest *Guest
 }
 
 // Traits are what a host says of itself. The zero value suits one that says nothing.
@@ -40,6 +42,9 @@ type Traits struct {
 	Lacks []string
 	// Program is what the owner types to run our commands under it.
 	Program string
+	// Roles says that it keeps a guest's turn to what Guest holds. If not, WhyNoRoles is for the owner.
+	Roles      bool
+	WhyNoRoles string
 }
 
 // Standing is the host's own words for "always" and "session".

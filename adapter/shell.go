@@ -26,6 +26,7 @@ type shell struct {
 	config     Config
 	talkConfig conversation.Config
 	program    string
+	whyNoRoles string
 	host       Host
 	log        *slog.Logger
 	ctx        context.Context
@@ -187,7 +188,8 @@ func (s *shell) callHost(node radio.NodeID, action conversation.Action) {
 		case conversation.Offer:
 			offered := conversation.Offered{Turn: a.Turn}
 			offered.Busy, err = s.host.HandleMessage(ctx, Message{
-				Node: node, Turn: a.Turn, Text: a.Text, IsCommand: a.IsCommand, Context: words.Context(room.Bytes, room.Packets, room.Wait),
+				Node: node, Turn: a.Turn, Text: a.Text, IsCommand: a.IsCommand, Guest: s.guestOf(a),
+				Context: words.Context(room.Bytes, room.Packets, room.Wait),
 			})
 			offered.Refused = errors.Is(err, ErrHostRefused)
 			result = offered

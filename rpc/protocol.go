@@ -46,6 +46,10 @@ type Connect struct {
 	LacksCommands []string `json:"lacks_commands,omitempty"`
 	// Program is what the owner types to run the binary's commands, if that is not its bare name.
 	Program string `json:"program,omitempty"`
+	// Roles promises to keep a guest's turn to what its Guest holds. Without it no guest's message is handed over,
+	// and WhyNoRoles is a sentence for the owner.
+	Roles      bool   `json:"roles,omitempty"`
+	WhyNoRoles string `json:"why_no_roles,omitempty"`
 }
 
 // StandingWords are the host's own words for "always" and "session". The zero
@@ -168,6 +172,24 @@ type Message struct {
 	Command bool `json:"command"`
 	// Context is one line from the gateway, to put before the model for this turn: the room that its reply has.
 	Context string `json:"context,omitempty"`
+	// Role is "owner", or "guest" with a Guest.
+	Role  string `json:"role"`
+	Guest *Guest `json:"guest,omitempty"`
+}
+
+// Guest is all that the model may have in a guest's turn, but for the message's Text and Context.
+type Guest struct {
+	// Prompt is the whole system prompt.
+	Prompt  string `json:"prompt"`
+	History []Said `json:"history"`
+	// Tools are the only ones that may run.
+	Tools []string `json:"tools"`
+}
+
+// Said is an earlier message of a guest's, and its reply.
+type Said struct {
+	Text  string `json:"text"`
+	Reply string `json:"reply"`
 }
 
 // Taken is the result of handle_message.

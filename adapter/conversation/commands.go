@@ -29,6 +29,9 @@ func (c *Conversation) obey(m *message) {
 		out.say(m.Exchange, words.LineTurnRunning)
 	case kind == command.Undo && t != nil:
 		out.say(m.Exchange, words.LineUndoDuringTurn)
+	case kind == command.New && out.guest():
+		c.turns.history = nil
+		out.say(m.Exchange, words.LineGuestNew)
 	case kind == command.New, kind == command.Undo:
 		c.questions.confirm(m)
 	case kind == command.Status:
@@ -72,7 +75,12 @@ func (c *Conversation) help() string {
 		"/more", "/resend [n]", "/stop", "/new", "/undo", "/retry", "/ping", "/urgent", "/approve", "/deny", "/status", "/whoami",
 		"- anything else goes to the agent.",
 	}
-	items = slices.DeleteFunc(items, func(item string) bool { return command.Lacked(item[1:], c.out.Lacks) })
+	if c.out.guest() {
+		items = slices.DeleteFunc(items, func(item string) bool {
+			return item == "/approve" || item == "/deny" || item[0] == '-' && !c.out.ServesGuests
+		})
+	}
+	items = slices.DeleteFunc(items, func(item string) bool { return command.Lacked(item[1:], c.out.lacks()) })
 	return words.Fitting(c.out.PartBytes, " ", items...)
 }
 

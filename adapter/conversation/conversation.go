@@ -24,6 +24,9 @@ type Config struct {
 	Lacks []string
 	// Approves reports whether a node may approve a command.
 	Approves func(radio.NodeID) bool
+	// IsOwner is false for a guest, whose chat goes only to a host that ServesGuests.
+	IsOwner      func(radio.NodeID) bool
+	ServesGuests bool
 	// Random is a number below n, and Token a text, that nobody can guess.
 	Random func(n int) int
 	Token  func() string
@@ -116,6 +119,7 @@ func (c *Conversation) Reply(now time.Time, token, plain string) (delivery.Text,
 	}
 	t.replied, c.toldFull = true, time.Time{}
 	c.turns.moved()
+	c.turns.remember(t, plain)
 	text := c.out.text(t.message.Exchange, event.Reply, plain)
 	text.Asked, text.Turn, text.Reported = t.message.hash(), token, true
 	return c.pages.send(text, t.message.Text), ""

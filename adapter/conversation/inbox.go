@@ -53,7 +53,7 @@ func (m *message) hash() uint64 {
 type inbox []*message
 
 func (in *inbox) add(out *output, m *message) {
-	m.ticket, m.saving, m.reading = out.ticket(), m.Doubt == "", m.command.Kind == command.Chat && m.dropped == "" && m.Doubt == ""
+	m.ticket, m.saving, m.reading = out.ticket(), m.Doubt == "", m.command.Kind == command.Chat && m.dropped == "" && m.Doubt == "" && !out.guest()
 	if *in = append(*in, m); m.saving {
 		out.do(Save{m.ticket})
 	}

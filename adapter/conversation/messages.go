@@ -14,7 +14,7 @@ import (
 const doubtLimit = 3
 
 func (c *Conversation) situation() command.Situation {
-	return command.Situation{Standing: c.out.Standing, Lacks: c.out.Lacks, CutKept: c.pages.hasMore()}
+	return command.Situation{Standing: c.out.Standing, Lacks: c.out.lacks(), CutKept: c.pages.hasMore()}
 }
 
 // hear reads a message, and decides at once what cannot wait for the disk or the host.
@@ -142,6 +142,11 @@ func (c *Conversation) dropped(m *message) {
 }
 
 func (c *Conversation) queueTurn(m *message) {
+	if c.out.guest() && (!c.out.ServesGuests || m.command.Kind != command.Chat) {
+		c.out.drop(m, event.GuestUnserved)
+		c.out.say(m.Exchange, words.LineGuestUnserved)
+		return
+	}
 	waiting := len(c.turns.waiting)
 	if waiting < waitingLimit && c.pages.replies()+waiting < delivery.KeptLimit {
 		c.turns.queue(m)

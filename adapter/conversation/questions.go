@@ -115,7 +115,7 @@ func (qs *questions) ask(t *turn, approval Approval, needsCode bool) (refusal ev
 	switch {
 	case t.stopped:
 		return event.Stopped, 0
-	case !out.Approves(out.node):
+	case t.guest || out.guest() || !out.Approves(out.node):
 		return event.NotApprover, 0
 	case qs.open != nil:
 		return event.QuestionOpen, 0

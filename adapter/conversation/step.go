@@ -104,6 +104,9 @@ type (
 	Offer struct {
 		Turn, Text string
 		IsCommand  bool
+		// Guest says whose it is, and History is a guest's.
+		Guest   bool
+		History []Said
 	}
 	// ReadHeld asks the host which command it holds for a question.
 	ReadHeld struct {
@@ -170,7 +173,7 @@ func (c *Conversation) Step(now time.Time, input Input) {
 		c.out.say(in.Exchange, words.LinePaired)
 	case Forget:
 		c.stop(event.Forgotten)
-		c.pages, c.interrupted = pages{out: c.out}, false
+		c.pages, c.interrupted, c.turns.history = pages{out: c.out}, false, nil
 	case Close:
 		c.questions.close(event.Closed)
 	}

@@ -67,7 +67,7 @@ func (p *player) start() {
 		p.Fatal(err)
 	}
 	p.talk = conversation.New(p.Now, conversation.Config{
-		PartBytes: partBytes, ApprovalParts: p.approvalParts, Approves: func(radio.NodeID) bool { return true },
+		PartBytes: partBytes, ApprovalParts: p.approvalParts, Approves: func(radio.NodeID) bool { return true }, IsOwner: func(radio.NodeID) bool { return true },
 		Random: func(n int) int { p.codes += 37; return p.codes % n },
 		Token:  func() string { p.tokens++; return fmt.Sprint("turn", p.tokens) },
 	}, "ada", memory)

@@ -28,6 +28,7 @@ type turn struct {
 	token   string
 	message *message
 	started time.Time
+	guest   bool
 	// offering says that a hand-over is under way; handed that the host has it, or may have.
 	offering, handed bool
 	replied, stopped bool
@@ -42,6 +43,7 @@ type turns struct {
 	out     *output
 	running *turn
 	waiting []*message
+	history []Said
 	// untold is since when the person has waited with no word, and toldSlow when they last had one.
 	untold, toldSlow time.Time
 }
@@ -70,13 +72,13 @@ func (ts *turns) advance(asking bool) {
 		ts.close(event.Stopped)
 	}
 	if ts.running == nil && len(ts.waiting) > 0 {
-		ts.running = &turn{token: out.Token(), message: ts.waiting[0], started: out.now, deadline: out.now, reoffer: firstReoffer}
+		ts.running = &turn{token: out.Token(), message: ts.waiting[0], started: out.now, guest: out.guest(), deadline: out.now, reoffer: firstReoffer}
 		ts.waiting = ts.waiting[1:]
 	}
 	t := ts.running
 	if t != nil && !t.stopped && out.due(t.deadline) {
 		t.offering, t.deadline = true, time.Time{}
-		out.do(Offer{t.token, t.message.command.Text, t.message.command.Kind != command.Chat})
+		out.do(Offer{t.token, t.message.command.Text, t.message.command.Kind != command.Chat, t.guest, ts.history})
 	}
 	switch {
 	case !ts.owed():

@@ -6,19 +6,20 @@ type Reason string
 
 // Why a message is not run.
 const (
-	Unproved    Reason = "unproved"
-	Stranger    Reason = "not_allowed"
-	KeyChanged  Reason = "key_changed"
-	SeenBefore  Reason = "seen_before"
-	Reaction    Reason = "reaction"
-	Unreadable  Reason = "unreadable_text"
-	Delayed     Reason = "delayed"
-	Paused      Reason = "paused"
-	Repeated    Reason = "repeated_text"
-	QueueFull   Reason = "queue_full"
-	Stopped     Reason = "stopped"
-	PinNotSaved Reason = "pin_not_saved"
-	HostRefused Reason = "host_refused"
+	Unproved      Reason = "unproved"
+	Stranger      Reason = "not_allowed"
+	KeyChanged    Reason = "key_changed"
+	SeenBefore    Reason = "seen_before"
+	Reaction      Reason = "reaction"
+	Unreadable    Reason = "unreadable_text"
+	Delayed       Reason = "delayed"
+	Paused        Reason = "paused"
+	Repeated      Reason = "repeated_text"
+	QueueFull     Reason = "queue_full"
+	Stopped       Reason = "stopped"
+	PinNotSaved   Reason = "pin_not_saved"
+	HostRefused   Reason = "host_refused"
+	GuestUnserved Reason = "guest_unserved"
 	// QuestionOpen also refuses a second question.
 	QuestionOpen Reason = "question_open"
 )

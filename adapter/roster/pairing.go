@@ -38,7 +38,9 @@ type Window struct {
 
 // Pairing lets the first node that sends a code be trusted.
 type Pairing struct {
-	window Window
+	// ForGuest says what the latest window makes of its node. Open resets it.
+	ForGuest bool
+	window   Window
 	// code becomes used once it has been sent.
 	code, used string
 	// wrong and right are the packets tried, which a radio that hears no acknowledgement sends again.

@@ -31,6 +31,8 @@ type Pin struct {
 	// Added allows a node that the settings do not list; Revoked refuses one even if they do.
 	Added   bool `json:"added,omitempty"`
 	Revoked bool `json:"revoked,omitempty"`
+	// Guest, if set, is how it became one.
+	Guest string `json:"guest,omitempty"`
 }
 
 // node is one that the owner has named.
@@ -39,8 +41,9 @@ type node struct {
 	// before is the pin that the disk holds, while a new key is on its way there.
 	before *Pin
 	// listed says that the settings allow it, with listedKey if they pin one.
-	listed    bool
-	listedKey radio.Key
+	listed      bool
+	listedKey   radio.Key
+	listedGuest bool
 	// offered is the last other key claimed for its id. It proves nothing.
 	offered radio.Key
 	Packets
@@ -84,7 +87,7 @@ func New(driver radio.Driver, program string, listed []radio.Contact, pins Pins)
 		if contact, err := driver.ParseNode(string(pin.Node)); err != nil || contact.ID != pin.Node {
 			r.foreign = append(r.foreign, pin)
 		} else {
-			r.setPin(r.node(pin.Node), pin)
+			r.setPin(r.node(pin.Node), pin.restored())
 		}
 	}
 	return r
@@ -146,7 +149,7 @@ func (r *Roster) Known(id radio.NodeID) radio.Contact {
 func (r *Roster) Pins() Pins {
 	pins := Pins{Nodes: []Pin{}, Base: r.base}
 	for _, id := range r.IDs() {
-		if pin := r.nodes[id].pin; pin != (Pin{Node: id}) {
+		if pin := r.nodes[id].stored(); pin != (Pin{Node: id}) {
 			pins.Nodes = append(pins.Nodes, pin)
 		}
 	}
@@ -166,11 +169,12 @@ func (r *Roster) Saved(id radio.NodeID, err error) (takenBack bool) {
 
 // LinkUp notes our own radio, and reports whether the pins are to be saved.
 func (r *Roster) LinkUp(self radio.Contact) (save bool) {
+	hasGuests := slices.ContainsFunc(r.IDs(), func(id radio.NodeID) bool { return r.nodes[id].listedGuest })
 	if r.self = self; r.BaseKeyChanged() || r.base == self {
-		return false
+		return hasGuests
 	}
 	r.base = self
-	return slices.ContainsFunc(r.IDs(), func(id radio.NodeID) bool { return !r.nodes[id].key().IsZero() })
+	return hasGuests || slices.ContainsFunc(r.IDs(), func(id radio.NodeID) bool { return !r.nodes[id].key().IsZero() })
 }
 
 // BaseKeyChanged reports whether our radio has a new key that no node has used yet.
@@ -194,7 +198,7 @@ func (r *Roster) Trust(contact radio.Contact, suggested radio.Key) (pinned radio
 		return contact, false, fmt.Errorf("allowed_nodes pins another key for %s: change it there", contact.ID)
 	}
 	// A listed node is not also added, so that taking it off the list is enough.
-	next := Pin{Node: contact.ID, Key: key, Added: !n.listed}
+	next := Pin{Node: contact.ID, Key: key, Added: !n.listed, Guest: n.pin.Guest}
 	if replaced = !n.key().IsZero() && n.key() != key; !replaced {
 		next.Renumbered = n.pin.Renumbered
 	}
@@ -221,7 +225,8 @@ func (r *Roster) Forget(id radio.NodeID, hasTexts bool) error {
 type Node struct {
 	radio.Contact
 	Allowed bool `json:"allowed"`
-	// Listed says that allowed_nodes names it; Forgotten that the owner has refused it since.
+	Guest   bool `json:"guest,omitempty"`
+	// Listed says that the settings name it; Forgotten that the owner has refused it since.
 	Listed    bool `json:"listed"`
 	Forgotten bool `json:"forgotten,omitempty"`
 	// Renumbered is its id on the air, if newer firmware has changed that.
@@ -237,7 +242,7 @@ type Node struct {
 func (r *Roster) Node(id radio.NodeID) Node {
 	n := r.node(id)
 	shown := Node{
-		Contact: radio.Contact{ID: id, Key: n.key()}, Allowed: n.allowed(), Listed: n.listed, Forgotten: n.pin.Revoked,
+		Contact: radio.Contact{ID: id, Key: n.key()}, Allowed: n.allowed(), Guest: n.guest(), Listed: n.listed, Forgotten: n.pin.Revoked,
 		Renumbered: n.pin.Renumbered, OfferedKey: n.offered, LastMessage: n.last,
 	}
 	if shown.Key.IsZero() {

@@ -23,6 +23,8 @@ const (
 	LineDiskRefuses         = "The gateway cannot write its disk. Command not run."
 	LineAnswerUnconfirmed   = "The agent did not confirm that. It may have run."
 	LineQuestionMissed      = "An approval did not reach you in time. That command did not run."
+	LineGuestUnserved       = "Not run: this agent cannot chat with guests. Try /help."
+	LineGuestNew            = "New chat."
 	LineCancelled           = "Cancelled."
 	LineNothingToStop       = "Nothing to stop."
 	LineNothingMore         = "No cut answer is kept."

@@ -66,6 +66,7 @@ var whyDropped = map[event.Reason]string{
 	event.QueueFull:      "Too many of this node's messages or answers are waiting.",
 	event.Stopped:        "A /stop came before its turn.",
 	event.QuestionOpen:   "It came while a question was open, and did not answer it.",
+	event.GuestUnserved:  "It is a guest's, and the host cannot keep a guest apart from the owner's agent.",
 	event.PinNotSaved:    "Its key could not be pinned, because the data folder cannot be written.",
 	event.HostRefused:    "The agent's host refused it. See the host's log.",
 }

@@ -86,6 +86,8 @@ func access(node adapter.NodeStatus) string {
 		return "forgotten"
 	case !node.Allowed:
 		return "not allowed"
+	case node.Guest:
+		return "guest"
 	case node.Listed:
 		return "allowed_nodes"
 	}

@@ -9,6 +9,7 @@ import (
 
 type pairCommand struct {
 	folderFlag
+	Guest bool `help:"Make it a guest, who can chat but has none of the agent's memory or tools."`
 }
 
 func (*pairCommand) Help() string {
@@ -20,8 +21,12 @@ func (c *pairCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	pair := (*owner.Session).Pair
+	if c.Guest {
+		pair = (*owner.Session).PairGuest
+	}
 	return p.withGateway(ctx, "pair", owner.TakeRadio, func(session *owner.Session) error {
-		_, err := session.Pair(ctx, p.console(), 10*time.Minute)
+		_, err := pair(session, ctx, p.console(), 10*time.Minute)
 		if err == nil && session.Own() {
 			p.console().Say("No gateway is running, so the agent cannot answer yet. %s", p.install.Restart())
 		}

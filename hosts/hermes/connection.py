@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping
 from typing import Any
 
-from . import NAME, agent_tools, binary, hint, internals, settings, smart_mode
+from . import NAME, agent_tools, binary, guests, hint, internals, settings, smart_mode
 from .approvals import Approvals
 from .child import Child
 from .notices import Notices
@@ -25,7 +25,9 @@ class Connection:
         self._started = False
         self.approvals = Approvals(self._child)
         self.notices = Notices(self._child)
-        self.turns = Turns(adapter, self._child, when_over=self.approvals.deny_for)
+        self.turns = Turns(
+            adapter, self._child, self.approvals.deny_for, has_guests=bool(settings.lookup("guests", extra))
+        )
 
     async def open(self) -> None:
         smart_mode.leave_radio_approvals_to_the_person()
@@ -49,6 +51,7 @@ class Connection:
             settings=settings.as_json(self._extra),
             program=f"hermes {NAME}",
             **internals.standing_words(),
+            **guests.roles(),
         )
         hint.publish(self._data_dir, connected["hint"])
         agent_tools.connected[self._data_dir] = (self._child, asyncio.get_running_loop())

@@ -61,7 +61,7 @@ def as_json(extra: Mapping[str, Any]) -> Any:
 
 
 def lookup(setting: str, extra: Mapping[str, Any]) -> str:
-    """Return one of the two settings that the shim itself needs, or ""."""
+    """Return one of the few settings that the shim itself needs, or ""."""
     for source in (extra, _radio_variables()):
         for key, value in source.items():
             letters = "".join(filter(str.isalnum, str(key).lower()))

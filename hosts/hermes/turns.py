@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 from typing import Any
 
-from . import agent_run, internals, smart_mode
+from . import GatewayError, agent_run, guests, internals, smart_mode
 from .child import Child, Fields
 
 log = logging.getLogger(__name__)
@@ -27,17 +27,26 @@ class Turn:
 
 
 class Turns:
-    def __init__(self, adapter: Any, child: Child, when_over: Callable[[str], None]) -> None:
+    def __init__(self, adapter: Any, child: Child, when_over: Callable[[str], None], *, has_guests: bool) -> None:
         self._adapter = adapter
         self._child = child
         self._when_over = when_over
         self._tasks: set[asyncio.Task[None]] = set()
+        self._has_guests = has_guests
+        self._guest_turns: dict[str, asyncio.Task[str]] = {}
         self.by_node: dict[str, Turn] = {}
 
     def read_command(self, params: Fields) -> Fields:
         return {"command": internals.acts_on(self._event("", params["text"]))}
 
     def handle_message(self, params: Fields) -> Fields:
+        if params.get("role") == "guest":
+            answer = self._guest_turns[params["turn"]] = asyncio.create_task(guests.answer(params))
+            self._spawn(self._follow_guest(params["node"], params["turn"], answer))
+            return {}
+        # A binary that knows no roles ignores the setting, and would hand over a guest as an owner.
+        if params.get("role", None if self._has_guests else "owner") != "owner":
+            raise GatewayError("The binary and the plugin differ about guests. Update both.")
         # Hermes reads its approval mode anew for each command.
         smart_mode.leave_radio_approvals_to_the_person()
         node = params["node"]
@@ -58,7 +67,9 @@ class Turns:
             log.warning("A reply to %s was not sent: %s", node, refusal)
 
     def stop(self, params: Fields) -> Fields:
-        if turn := self._live(params["node"], params["turn"]):
+        if answer := self._guest_turns.get(params["turn"]):
+            answer.cancel()
+        elif turn := self._live(params["node"], params["turn"]):
             turn.stopped = True
             turn.task.add_done_callback(lambda _: self.command(turn.node, "/stop"))
         return {}
@@ -78,9 +89,20 @@ class Turns:
 
     def close(self) -> None:
         """Hermes carries on with the turns, but they can ask nothing more."""
+        for answer in self._guest_turns.values():
+            answer.cancel()
         for node in list(self.by_node):
             del self.by_node[node]
             self._when_over(node)
+
+    async def _follow_guest(self, node: str, token: str, answer: asyncio.Task[str]) -> None:
+        await asyncio.wait([answer])
+        del self._guest_turns[token]
+        if failed := answer.cancelled() or answer.exception():
+            log.warning("The turn of the guest %s did not finish: %r", node, failed)
+        else:
+            await self._child.send(node, answer.result(), token)
+        self._child.tell("end_turn", node=node, turn=token, failed=bool(failed))
 
     async def _follow(self, turn: Turn, event: Any) -> None:
         agent_run.current.set(turn.run)

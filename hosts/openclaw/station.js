@@ -5,6 +5,7 @@ import { registerChannelRuntimeContext } from "openclaw/plugin-sdk/channel-runti
 import { checkFolder, commandLine, dataDir, environment, program } from "./accounts.js";
 import { Approvals } from "./approvals.js";
 import { CallError, Child } from "./child.js";
+import { answerGuest, checkOwner } from "./guests.js";
 import { Session } from "./session.js";
 import { CHANNEL, shared } from "./shared.js";
 import { Turn } from "./turn.js";
@@ -17,6 +18,8 @@ const RETRY_MS = 15_000;
 export class Station {
   /** @type {Map<string, Turn>} */
   turns = new Map();
+  /** @type {Map<string, AbortController>} */
+  #guestTurns = new Map();
   approvals = new Approvals(this);
   /** @type {string | undefined} What the agent is told of the radio, known once it is connected. */
   hint;
@@ -59,6 +62,7 @@ export class Station {
       abortSignal.removeEventListener("abort", stop);
       await this.child.stop();
       await Promise.all([...this.turns.values()].map((turn) => turn.stop()));
+      this.#guestTurns.forEach((turn) => turn.abort());
       approving?.dispose();
       if (shared.stations.get(accountId) === this) shared.stations.delete(accountId);
     }
@@ -69,6 +73,7 @@ export class Station {
     const { cfg, account, accountId, log } = this.context;
     const params = {
       protocol: 1,
+      roles: true,
       data_dir: dataDir(account),
       settings: account.settings,
       program: commandLine(account),
@@ -103,6 +108,13 @@ export class Station {
       read_command: () => ({ command: "" }),
       handle_message: (message) => {
         if (this.hint === undefined || shared.draining?.aborted) return { busy: true };
+        if (message.role === "guest") {
+          const stopper = new AbortController();
+          this.#guestTurns.set(message.turn, stopper);
+          void answerGuest(this, message, stopper.signal).finally(() => this.#guestTurns.delete(message.turn));
+          return {};
+        }
+        checkOwner(message.role, this.context.account);
         const session = new Session(this.runtime, this.context.accountId, message.node);
         if (session.busy) return { busy: true };
         const turn = new Turn(this, session, message);
@@ -113,6 +125,7 @@ export class Station {
       "read-held-approval": (question) => this.approvals.read(question),
       answer: (answer) => this.approvals.answer(answer),
       stop: ({ turn }) => {
+        this.#guestTurns.get(turn)?.abort();
         void this.turns.get(turn)?.stop();
         return {};
       },

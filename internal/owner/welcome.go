@@ -19,6 +19,15 @@ var ErrNobodyCame = errors.New("no message was accepted")
 
 // Pair shows a code, and waits at most that long for the node that sends it.
 func (s *Session) Pair(ctx context.Context, console Console, patience time.Duration) (radio.Contact, error) {
+	return s.pair(ctx, console, patience, control.Pair, "use your agent")
+}
+
+// PairGuest is Pair for a guest.
+func (s *Session) PairGuest(ctx context.Context, console Console, patience time.Duration) (radio.Contact, error) {
+	return s.pair(ctx, console, patience, control.PairGuest, "chat as a guest")
+}
+
+func (s *Session) pair(ctx context.Context, console Console, patience time.Duration, open control.Method[rpc.Empty, control.PairingCode], right string) (radio.Contact, error) {
 	now, err := s.Inspect(ctx)
 	if err != nil {
 		return radio.Contact{}, err
@@ -26,14 +35,14 @@ func (s *Session) Pair(ctx context.Context, console Console, patience time.Durat
 	if !now.Up {
 		return radio.Contact{}, errors.New("the gateway has no link to its radio just now. To see why, run: radio-dm-gateway doctor")
 	}
-	window, err := Ask(ctx, s, control.Pair, rpc.Empty{})
+	window, err := Ask(ctx, s, open, rpc.Empty{})
 	if err != nil {
 		return radio.Contact{}, err
 	}
 	patience = min(patience, time.Until(window.Until)).Round(time.Second)
 	s.announce(ctx, console)
 	console.Say("From the radio that you will carry, send this code as a direct message to %s:\n\n    %s\n", addressee(now.Radio), window.Code)
-	console.Say("It works once, until %s. Whoever sends it can use your agent. Ctrl-C cancels it.", time.Now().Add(patience).Format("15:04"))
+	console.Say("It works once, until %s. Whoever sends it can %s. Ctrl-C cancels it.", time.Now().Add(patience).Format("15:04"), right)
 	hintAtKeys(console, now.Radio)
 
 	replaced, obstacle := false, ""

@@ -55,6 +55,7 @@ type turn struct {
 	isCommand bool
 	context   string
 	at        time.Time
+	guest     *adapter.Guest
 }
 
 func (h *host) change(change func()) {
@@ -95,7 +96,7 @@ func (h *host) ReadCommand(ctx context.Context, text string) (command string, er
 func (h *host) HandleMessage(ctx context.Context, m adapter.Message) (isBusy bool, err error) {
 	err = h.take(ctx, func() {
 		if isBusy = h.mood == busy; !isBusy {
-			h.turns = append(h.turns, &turn{h.w, m.Node, m.Turn, m.Text, m.IsCommand, m.Context, time.Now()})
+			h.turns = append(h.turns, &turn{h.w, m.Node, m.Turn, m.Text, m.IsCommand, m.Context, time.Now(), m.Guest})
 		}
 	})
 	return isBusy, err

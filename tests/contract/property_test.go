@@ -67,7 +67,7 @@ type approved struct {
 type stretch struct{ from, until time.Time }
 
 func TestInAnyOrderOfEventsOnlyAllowedNodesAreServedWithinTheLimitsAndNothingRunsTwiceOrUnseen(t *testing.T) {
-	turns, approvals := 0, 0
+	turns, approvals, guestTurns := 0, 0, 0
 	for seed := range uint64(*storms) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			var s *storm
@@ -85,11 +85,12 @@ func TestInAnyOrderOfEventsOnlyAllowedNodesAreServedWithinTheLimitsAndNothingRun
 				s.checkLimits()
 				s.checkTurns()
 				s.checkApprovals()
+				guestTurns += s.checkGuests()
 				turns, approvals = turns+len(s.turns), approvals+len(s.approved)
-			}, func(w *world) func() { s = newStorm(w, seed); return nil }, withBob, notifyingAda)
+			}, func(w *world) func() { s = newStorm(w, seed); return s.castBob }, withBob, notifyingAda)
 		})
 	}
-	if t.Logf("%d turns, %d approvals", turns, approvals); turns == 0 || approvals == 0 {
+	if t.Logf("%d turns, %d of guests, %d approvals", turns, guestTurns, approvals); guestTurns == 0 || approvals == 0 {
 		t.Error("the storms prove nothing")
 	}
 }
@@ -122,6 +123,34 @@ func newStorm(w *world, seed uint64) *storm {
 		}
 	}
 	return s
+}
+
+// castBob makes him a guest in half of the storms, most often under a host with roles.
+func (s *storm) castBob() {
+	if s.options.Seed%4 >= 2 {
+		bobAGuest(s.world)()
+		s.traits.Roles = s.options.Seed%8 != 7
+	}
+}
+
+func (s *storm) checkGuests() (turns int) {
+	isGuest := func(node radio.NodeID) bool { return node == s.bob.ID && s.config.Guests != nil }
+	for _, turn := range s.turns {
+		switch {
+		case isGuest(turn.node) != (turn.guest != nil):
+			s.Errorf("%v has the wrong role", turn)
+		case turn.guest == nil:
+		case !s.traits.Roles || turn.isCommand || !slices.Equal(turn.guest.Tools, s.config.GuestTools):
+			s.Errorf("the guest's %v was handed over with %+v", turn, turn.guest)
+		default:
+			turns++
+		}
+	}
+	if slices.ContainsFunc(s.approved, func(a approved) bool { return isGuest(a.node) }) ||
+		slices.ContainsFunc(s.shown, func(question shown) bool { return isGuest(question.To) }) {
+		s.Error("a guest was asked, or approved")
+	}
+	return turns
 }
 
 func (s *storm) step() {

@@ -50,6 +50,8 @@ const (
 	Pair          Method[rpc.Empty, PairingCode]  = "pair"
 	CancelPairing Method[rpc.Empty, rpc.Empty]    = "cancel_pairing"
 	Pause         Method[PauseFor, link.State]    = "pause"
+	// PairGuest is no option of Pair, which an earlier gateway would ignore.
+	PairGuest Method[rpc.Empty, PairingCode] = "pair_guest"
 	// Advertise returns the radio's contact link.
 	Advertise Method[Advert, string] = "advert"
 	// Record is added by whoever has the recorder.
@@ -66,6 +68,10 @@ func (s Service) Methods() rpc.Methods {
 	Forget.add(all, func(p NodeText) (radio.NodeID, error) { return s.Rules.Forget(p.Node) })
 	Pair.add(all, func(rpc.Empty) (PairingCode, error) {
 		code, until, err := s.Rules.Pair()
+		return PairingCode{code, until}, err
+	})
+	PairGuest.add(all, func(rpc.Empty) (PairingCode, error) {
+		code, until, err := s.Rules.PairGuest()
 		return PairingCode{code, until}, err
 	})
 	CancelPairing.add(all, func(rpc.Empty) (rpc.Empty, error) {

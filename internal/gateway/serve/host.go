@@ -46,7 +46,14 @@ func (h host) ReadCommand(ctx context.Context, text string) (string, error) {
 }
 
 func (h host) HandleMessage(ctx context.Context, m adapter.Message) (bool, error) {
-	result, err := call[rpc.Taken](ctx, h, rpc.MethodHandleMessage, rpc.Message{Node: string(m.Node), Turn: m.Turn, Text: m.Text, Command: m.IsCommand, Context: m.Context})
+	message := rpc.Message{Node: string(m.Node), Turn: m.Turn, Text: m.Text, Command: m.IsCommand, Context: m.Context, Role: "owner"}
+	if m.Guest != nil {
+		message.Role, message.Guest = "guest", &rpc.Guest{Prompt: m.Guest.Prompt, History: []rpc.Said{}, Tools: append([]string{}, m.Guest.Tools...)}
+		for _, said := range m.Guest.History {
+			message.Guest.History = append(message.Guest.History, rpc.Said(said))
+		}
+	}
+	result, err := call[rpc.Taken](ctx, h, rpc.MethodHandleMessage, message)
 	return result.Busy, err
 }
 

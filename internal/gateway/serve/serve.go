@@ -2,6 +2,7 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -67,8 +68,11 @@ func (s *server) connect(ctx context.Context, params rpc.Connect) (func() (rpc.C
 	s.session.Store(next)
 	go next.run(previous, gateway.Options{
 		System: s.system, Command: "serve", DataDir: params.DataDir, Settings: settings,
-		Host:   host{rpc.From(ctx), next},
-		Traits: adapter.Traits{Standing: adapter.Standing(params.StandingWords), Lacks: params.LacksCommands, Program: params.Program},
+		Host: host{rpc.From(ctx), next},
+		Traits: adapter.Traits{
+			Standing: adapter.Standing(params.StandingWords), Lacks: params.LacksCommands, Program: params.Program,
+			Roles: params.Roles, WhyNoRoles: cmp.Or(params.WhyNoRoles, "The host does not say that it can keep a guest apart from the owner's memory and tools."),
+		},
 	})
 	return func() (rpc.Connected, error) {
 		select {

@@ -12,6 +12,7 @@ const VariablePrefix = "MESHTASTIC_"
 var names = [...]string{
 	"url", "allowed_nodes", "approvers", "notify_nodes", "delivery", "min_gap_seconds",
 	"max_per_hour", "chunk_bytes", "max_chunks", "approval_parts", "airtime_percent", "binary", "digest_channels",
+	"guests", "guest_tools",
 	"tool_platforms",
 }
 
@@ -65,6 +66,9 @@ func nearMiss(key string) string {
 		if withinSlips(letters, own, slips) || len(letters) >= 6 && strings.HasPrefix(own, letters) {
 			return name
 		}
+	}
+	if strings.HasPrefix(letters, "guest") {
+		return "guests"
 	}
 	return ""
 }

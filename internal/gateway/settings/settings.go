@@ -83,6 +83,7 @@ func Read(block map[string]any, getenv func(string) string) (Settings, error) {
 	s := Settings{Endpoint: endpoint}
 	s.Driver = driver
 	s.Allowed = r.contacts(r.list("allowed_nodes"), driver)
+	s.Guests, s.GuestTools = r.guests(driver, s.Allowed), r.guestTools()
 	s.Approvers = r.approvers(driver, s.Allowed)
 	s.Notify = r.among(r.list("notify_nodes"), driver, s.Allowed)
 	s.Serial, s.Pace = endpoint.Serial, r.pace()

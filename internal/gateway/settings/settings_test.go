@@ -55,7 +55,7 @@ func codes(s Settings) (codes []string) {
 func TestDefaults(t *testing.T) {
 	want := adapter.Config{
 		Pace: Timed, Limits: delivery.Limits{MinGap: 20 * time.Second, MaxPerHour: 12, AirtimePercent: 10},
-		Lifted: delivery.Limits{AirtimePercent: 10}, ChunkBytes: 200, MaxChunks: 4,
+		Lifted: delivery.Limits{AirtimePercent: 10}, ChunkBytes: 200, MaxChunks: 4, ApprovalParts: 1,
 	}
 	s := mustRead(t, block{"group_sessions_per_user": true, "_enabled_explicit": true, "approvals": block{}, "enabled": true}, nil)
 	if !reflect.DeepEqual(s.Config, want) || s.Endpoint.Address != "radio.example:4403" || s.Notes != nil || s.DigestChannels != nil {
@@ -79,7 +79,7 @@ func TestSettingsAsPeopleTypeThem(t *testing.T) {
 		Config: adapter.Config{
 			Allowed:   []radio.Contact{{ID: "!aabbccdd", Key: radio.Key{1}}, {ID: "!0000007b"}},
 			Approvers: []radio.NodeID{"!aabbccdd"}, Notify: []radio.NodeID{"!0000007b"},
-			Pace: Confirmed, Limits: written, Lifted: written, ChunkBytes: 180, MaxChunks: 3,
+			Pace: Confirmed, Limits: written, Lifted: written, ChunkBytes: 180, MaxChunks: 3, ApprovalParts: 2,
 		},
 		Binary: "/opt/my radio/gateway", DigestChannels: []int{0, 2},
 	}
@@ -97,6 +97,7 @@ func TestSettingsAsPeopleTypeThem(t *testing.T) {
 		"max_per_hour":    {6, "6.0", "6/h", "6 per hour"},
 		"airtime_percent": {2.5, "2,5", "2.5%", "2,50 %"},
 		"chunk_bytes":     {180, "180 B"},
+		"approval_parts":  {2, "2 parts"},
 		"max_chunks":      {3, "'3'"},
 		"binary":          {"/opt/my radio/gateway", "\"/opt/my radio/gateway\"\r"},
 		"digest_channels": {[]any{0, 2}, "[2, 0, 2]"},

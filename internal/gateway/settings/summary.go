@@ -19,7 +19,8 @@ func (s Settings) Summary() Summary {
 		"url": s.Endpoint.String(), "allowed_nodes": fmt.Sprint(s.Allowed), "approvers": approvers,
 		"notify_nodes": fmt.Sprint(s.Notify), "delivery": s.Pace, "min_gap_seconds": fmt.Sprint(s.MinGap.Seconds()),
 		"max_per_hour": fmt.Sprint(s.MaxPerHour), "chunk_bytes": fmt.Sprint(s.ChunkBytes), "max_chunks": fmt.Sprint(s.MaxChunks),
-		"approval_parts":  fmt.Sprint(s.ApprovalParts),
+		"approval_parts": fmt.Sprint(s.ApprovalParts),
+		"guests":         fmt.Sprint(s.Guests), "guest_tools": fmt.Sprint(s.GuestTools),
 		"airtime_percent": fmt.Sprint(s.AirtimePercent), "digest_channels": fmt.Sprint(s.DigestChannels),
 		"tool_platforms": fmt.Sprint(s.ToolPlatforms),
 	}

@@ -226,7 +226,7 @@ func TestTheNetworkIsSearchedOnRequest(t *testing.T) {
 
 func TestBesideARunningGatewayTheRadioIsNotOpened(t *testing.T) {
 	r := ownertest.New(t, sim.Options{})
-	r.Configure()
+	r.Configure("delivery:", "approval_parts: 3\n      delivery:")
 	r.Serve("serve")
 	done := start(r, machine(r), Answers{Yes: true, Wait: time.Hour})
 	r.Shown("send any direct message")

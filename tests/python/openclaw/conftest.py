@@ -11,7 +11,7 @@ from support.model import Model
 from support.sim import Chat, Sim
 
 # The account "trusting" has opted out of the safe policy.
-MESHES = {"ridge": ("meshtastic", 35), "valley": ("meshcore", 7), "trusting": ("meshtastic", 4)}
+MESHES = {"ridge": ("meshtastic", 36), "valley": ("meshcore", 8), "trusting": ("meshtastic", 4)}
 # The first people on the ridge, each of whom the owner has given a model of their own.
 MODELS = {"toucher": "toucher/any", "coder": "fake/coder"}
 
@@ -67,6 +67,8 @@ def installed(tarball, model, meshes, tmp_path_factory):
         account: {"url": sim.base["url"], "allowed_nodes": [person["node"] for person in sim.people]}
         for account, sim in meshes.items()
     }
+    for account in ("ridge", "valley"):
+        accounts[account]["guests"] = accounts[account]["allowed_nodes"][-1:]
     accounts["trusting"]["allow_unasked_commands"] = True
     accounts["valley"]["notify_nodes"] = accounts["valley"]["allowed_nodes"]
     settings = {"delivery": "confirmed", "airtime_percent": 10, "approval_parts": 3, "accounts": accounts}
@@ -101,8 +103,9 @@ def newcomers(meshes):
 def meet(openclaw, binary, model, meshes, newcomers, cleanup):
     """meet(account) returns a Person who has not spoken yet, and meet(a name in MODELS) that one."""
 
-    def next_person(account):
-        sim, radio = meshes["ridge" if account in MODELS else account], next(newcomers[account])
+    def next_person(account, guest=False):
+        sim = meshes["ridge" if account in MODELS else account]
+        radio = sim.people[-1] if guest else next(newcomers[account])
         chat = cleanup.enter_context(contextlib.closing(Chat(binary, radio, sim.base)))
         return Person(openclaw, model, sim, radio, chat)
 
