@@ -126,12 +126,12 @@ func TestSettingsAsPeopleTypeThem(t *testing.T) {
 
 func TestNumbersAreClampedWithANote(t *testing.T) {
 	for value, want := range map[string]adapter.Config{
-		"-1":    {Limits: delivery.Limits{MinGap: 10 * time.Second, MaxPerHour: 1, AirtimePercent: 0.1}, ChunkBytes: 64, MaxChunks: 1},
-		"0":     {Limits: delivery.Limits{MinGap: 10 * time.Second, MaxPerHour: 1, AirtimePercent: 0.1}, ChunkBytes: 64, MaxChunks: 1},
-		"1e999": {Limits: delivery.Limits{MinGap: time.Hour, MaxPerHour: 30, AirtimePercent: 10}, ChunkBytes: 200, MaxChunks: 8},
+		"-1":    {Limits: delivery.Limits{MinGap: 10 * time.Second, MaxPerHour: 1, AirtimePercent: 0.1}, ChunkBytes: 64, MaxChunks: 1, ApprovalParts: 1},
+		"0":     {Limits: delivery.Limits{MinGap: 10 * time.Second, MaxPerHour: 1, AirtimePercent: 0.1}, ChunkBytes: 64, MaxChunks: 1, ApprovalParts: 1},
+		"1e999": {Limits: delivery.Limits{MinGap: time.Hour, MaxPerHour: 30, AirtimePercent: 10}, ChunkBytes: 200, MaxChunks: 8, ApprovalParts: 4},
 	} {
-		s := mustRead(t, block{"min_gap_seconds": value, "max_per_hour": value, "airtime_percent": value, "chunk_bytes": value, "max_chunks": value}, nil)
-		if want.Pace, want.Lifted = Timed, want.Limits; !reflect.DeepEqual(s.Config, want) || !slices.Equal(codes(s), slices.Repeat([]string{Clamped}, 5)) {
+		s := mustRead(t, block{"min_gap_seconds": value, "max_per_hour": value, "airtime_percent": value, "chunk_bytes": value, "max_chunks": value, "approval_parts": value}, nil)
+		if want.Pace, want.Lifted = Timed, want.Limits; !reflect.DeepEqual(s.Config, want) || !slices.Equal(codes(s), slices.Repeat([]string{Clamped}, 6)) {
 			t.Errorf("%s: %+v", value, s)
 		}
 	}
