@@ -5,10 +5,9 @@ from support.model import tool
 
 
 @pytest.mark.parametrize("account", ["ridge", "valley"])
-def test_a_guest_has_nothing_of_the_owners_and_no_tool(openclaw, meet, model, mark, cleanup, account):
+def test_a_guest_has_nothing_of_the_owners_and_no_tool(openclaw, meet, model, mark, account):
     for name in ("SOUL.md", "USER.md", "MEMORY.md"):
         (openclaw.workspace / name).write_text(f"PRIVATE {name}")
-        cleanup.callback((openclaw.workspace / name).unlink)
     meet(account).ask("PRIVATE history", "Noted.")
     assert "PRIVATE SOUL" in json.dumps(model.requests[-1])
 
