@@ -1,10 +1,15 @@
-# Narrows the run to one of launch, traffic, strangers, idle, scale and history.
+# Narrows the run to one of launch, traffic, strangers, idle, scale, history and share.
 ONLY ?=
+
+PROXY := $(TOOLS)/meshcore-proxy/bin/meshcore-proxy
+$(PROXY):
+	$(PYTHON) -m venv $(TOOLS)/meshcore-proxy
+	$(TOOLS)/meshcore-proxy/bin/pip install --quiet meshcore-proxy==0.5.0
 
 # The data folder is made inside bin/, because the temporary folder may not be on a disk.
 .PHONY: bench
-bench: build venv
-	go run ./tests/bench -binary bin/radio-dm-gateway -python $(VENV)/bin/python -scratch bin -only "$(ONLY)"
+bench: build venv $(PROXY)
+	go run ./tests/bench -binary bin/radio-dm-gateway -python $(VENV)/bin/python -proxy $(PROXY) -scratch bin -only "$(ONLY)"
 
 ANSWERS ?= 3000
 # The policy was tuned on seeds 1 and 2.

@@ -1,4 +1,4 @@
-# The official JavaScript client, which a Python test drives. Its eslint also checks the status page.
+# The official JavaScript clients, which Python tests drive. Their eslint also checks the status page.
 MESHCORE_JS := tests/python/clients/meshcore_js
 MESHCORE_JS_READY := $(MESHCORE_JS)/node_modules/.package-lock.json
 

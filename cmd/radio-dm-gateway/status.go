@@ -76,6 +76,12 @@ func printStatus(console owner.Console, view overview.Overview) error {
 	if now.Pairing.State == adapter.PairingOpen {
 		console.Say("Pairing  open until %s", history.Clock(now.Pairing.Until, view.Now))
 	}
+	if shared := now.Share; shared.Address != "" {
+		console.Say("Shared   on %s with %d apps; %d texts sent, %d slow apps dropped, %d requests refused", shared.Address, shared.Clients, shared.Texts, shared.Dropped, shared.Refused)
+		if shared.LastRefusal != "" {
+			console.Say("         The last refusal: %s", shared.LastRefusal)
+		}
+	}
 	console.Say("Dropped  %s", describeDrops(now.Drops))
 	if err := printNodes(console, view.Nodes); err != nil {
 		return err

@@ -16,6 +16,7 @@ import (
 	"radio-dm-gateway/internal/gateway/link"
 	"radio-dm-gateway/internal/gateway/overheard"
 	"radio-dm-gateway/internal/gateway/settings"
+	"radio-dm-gateway/internal/gateway/share"
 	"radio-dm-gateway/internal/gateway/tools"
 	"radio-dm-gateway/internal/recording"
 	"radio-dm-gateway/plugindata"
@@ -102,12 +103,19 @@ func Start(ctx context.Context, options Options) (*Instance, error) {
 		return g, nil
 	}
 	options.warn(rules.Faults())
+	if config := options.Settings.Share; config.Address.IsValid() {
+		g.Share = share.New(config, options.Settings.Driver, rules.Status, options.Log)
+		options.Settings.Endpoint.Driver.Open = g.Share.Open
+	}
 	options.Settings.Endpoint.Driver = g.Recorder.Tap(options.Settings.Endpoint.Driver)
 	g.Link, err = link.Start(ctx, link.Config{Endpoint: options.Settings.Endpoint, Dial: options.Dial, Log: options.Log}, observer{rules, g.Tools.Overheard, past})
 	if err != nil {
 		recordFailure(err)
 		g.Close()
 		return nil, linkError{err}
+	}
+	if g.Share != nil {
+		g.Share.Start()
 	}
 	if options.Listen != nil {
 		g.openSocket(options.System)
@@ -156,6 +164,7 @@ func (g *Instance) Close() {
 		g.Rules.CancelPairing() // needs the link, to clear the radio
 		g.Link.Close()
 	}
+	g.Share.Close()
 	g.Rules.Close()
 	g.history.Close(nil)
 	g.socket.Wait()

@@ -22,6 +22,7 @@ type Reader struct {
 	Intact bool
 
 	stream  *bufio.Reader
+	body    []byte
 	damaged bool
 }
 
@@ -56,10 +57,14 @@ func (r *Reader) Read(message proto.Message) error {
 			continue
 		}
 		r.damaged = r.damaged || !r.Intact && !isOrderly(body)
+		r.body = body
 		_, _ = r.stream.Discard(size)
 		return nil
 	}
 }
+
+// Body is the last frame's message as it came, with its unknown fields. The next Read overwrites it.
+func (r *Reader) Body() []byte { return r.body }
 
 // Damaged reports whether the last Read met a sign of lost bytes: anything but
 // log text before its frame, or a packet that no radio would encode so. From

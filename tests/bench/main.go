@@ -15,9 +15,9 @@ import (
 )
 
 type bench struct {
-	binary, python, scratch, only string
-	table                         *tabwriter.Writer
-	missed                        bool
+	binary, python, proxy, scratch, only string
+	table                                *tabwriter.Writer
+	missed                               bool
 }
 
 func main() {
@@ -25,8 +25,9 @@ func main() {
 	b := &bench{table: tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)}
 	flag.StringVar(&b.binary, "binary", "", "the built radio-dm-gateway")
 	flag.StringVar(&b.python, "python", "", "a Python that has the meshtastic library")
+	flag.StringVar(&b.proxy, "proxy", "", "the meshcore-proxy program")
 	flag.StringVar(&b.scratch, "scratch", ".", "a folder on the disk to measure")
-	flag.StringVar(&b.only, "only", "", "one of launch, traffic, strangers, idle, scale and history")
+	flag.StringVar(&b.only, "only", "", "one of launch, traffic, strangers, idle, scale, history and share")
 	flag.Parse()
 	if err := b.run(); err != nil {
 		log.Fatal(err)
@@ -45,7 +46,7 @@ func (b *bench) run() (err error) {
 	for _, section := range []struct {
 		name    string
 		measure func(context.Context) error
-	}{{"launch", b.launch}, {"traffic", b.traffic}, {"strangers", b.strangers}, {"idle", b.idle}, {"scale", b.scale}, {"history", b.history}} {
+	}{{"launch", b.launch}, {"traffic", b.traffic}, {"strangers", b.strangers}, {"idle", b.idle}, {"scale", b.scale}, {"history", b.history}, {"share", b.share}} {
 		if b.only == "" || b.only == section.name {
 			err = errors.Join(err, section.measure(ctx))
 		}

@@ -25,8 +25,8 @@ type simRadio struct {
 }
 
 // startSim runs a mesh with a crowd of that size until stop.
-func (b *bench) startSim(ctx context.Context, family string, nodes int) (base simRadio, stop func(), err error) {
-	sim := exec.CommandContext(ctx, b.binary, "sim", "--json", "--radio", family, "--nodes", strconv.Itoa(nodes))
+func (b *bench) startSim(ctx context.Context, family string, nodes int, flags ...string) (base simRadio, stop func(), err error) {
+	sim := exec.CommandContext(ctx, b.binary, append([]string{"sim", "--json", "--radio", family, "--nodes", strconv.Itoa(nodes)}, flags...)...)
 	sim.Stderr = os.Stderr
 	out, err := sim.StdoutPipe()
 	if err != nil {

@@ -8,18 +8,21 @@ import (
 	"radio-dm-gateway/adapter"
 	"radio-dm-gateway/internal/gateway/link"
 	"radio-dm-gateway/internal/gateway/settings"
+	"radio-dm-gateway/internal/gateway/share"
 	"radio-dm-gateway/radio"
 )
 
 // Snapshot is the gateway and its link at one moment.
 type Snapshot struct {
 	adapter.Status
-	Link link.State `json:"link"`
+	Link  link.State  `json:"link"`
+	Share share.State `json:"share,omitzero"`
 }
 
 // Status waits for neither the radio, the host nor the disk.
 func (s Service) Status() Snapshot {
-	status := Snapshot{Status: s.Rules.Status()}
+	status := Snapshot{Status: s.Rules.Status(), Share: s.Share.State()}
+	status.Faults = append(status.Faults, status.Share.Findings()...)
 	if s.Link != nil {
 		status.Link = s.Link.State()
 	}

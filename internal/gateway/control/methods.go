@@ -7,6 +7,7 @@ import (
 
 	"radio-dm-gateway/adapter"
 	"radio-dm-gateway/internal/gateway/link"
+	"radio-dm-gateway/internal/gateway/share"
 	"radio-dm-gateway/internal/recording"
 	"radio-dm-gateway/radio"
 	"radio-dm-gateway/rpc"
@@ -18,6 +19,8 @@ type Service struct {
 	// Link is nil where a command has opened the folder by itself.
 	Link    *link.Link
 	Process Process
+	// Share is nil unless the radio is shared.
+	Share *share.Server
 }
 
 // PairingCode is an open window for pairing.

@@ -11,6 +11,7 @@ import (
 	"radio-dm-gateway/adapter"
 	"radio-dm-gateway/adapter/delivery"
 	"radio-dm-gateway/internal/gateway/link"
+	"radio-dm-gateway/internal/gateway/share"
 	"radio-dm-gateway/meshcore"
 	"radio-dm-gateway/meshtastic"
 	"radio-dm-gateway/radio"
@@ -53,6 +54,8 @@ type Settings struct {
 	DigestChannels []int
 	// ToolPlatforms are the host's other chat platforms on which the agent may use the tools, in lower case.
 	ToolPlatforms []string
+	// Share is where apps may use the radio too.
+	Share share.Config
 	// Notes are what the owner should hear of, though the settings work.
 	Notes []Note
 }
@@ -100,6 +103,7 @@ func Read(block map[string]any, getenv func(string) string) (Settings, error) {
 	for _, platform := range r.words(r.list("tool_platforms")) {
 		s.ToolPlatforms = append(s.ToolPlatforms, strings.ToLower(platform))
 	}
+	s.Share = r.share()
 	s.Notes = r.notes
 	if err != nil {
 		return s, err

@@ -15,6 +15,10 @@ func (s Settings) Summary() Summary {
 	if s.Approvers != nil {
 		approvers = fmt.Sprint(s.Approvers)
 	}
+	shared := "off"
+	if s.Share.Address.IsValid() {
+		shared = s.Share.Address.String()
+	}
 	return Summary{
 		"url": s.Endpoint.String(), "allowed_nodes": fmt.Sprint(s.Allowed), "approvers": approvers,
 		"notify_nodes": fmt.Sprint(s.Notify), "delivery": s.Pace, "min_gap_seconds": fmt.Sprint(s.MinGap.Seconds()),
@@ -22,7 +26,7 @@ func (s Settings) Summary() Summary {
 		"approval_parts": fmt.Sprint(s.ApprovalParts),
 		"guests":         fmt.Sprint(s.Guests), "guest_tools": fmt.Sprint(s.GuestTools),
 		"airtime_percent": fmt.Sprint(s.AirtimePercent), "digest_channels": fmt.Sprint(s.DigestChannels),
-		"tool_platforms": fmt.Sprint(s.ToolPlatforms),
+		"tool_platforms": fmt.Sprint(s.ToolPlatforms), "share": shared, "share_admin": fmt.Sprint(s.Share.Admin),
 	}
 }
 

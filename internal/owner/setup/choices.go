@@ -57,6 +57,9 @@ func (s *setup) askAndSave(ctx context.Context) error {
 			s.changed["approval_parts"] = 3
 		}
 	}
+	if err := s.askShare(ctx, read); err != nil {
+		return err
+	}
 
 	s.hostChanged = approvals && !s.config.Reloads
 	if s.config.SaveNote != "" {

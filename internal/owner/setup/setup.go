@@ -28,6 +28,8 @@ type Answers struct {
 	Confirmed *bool
 	Approvals *bool
 	Notices   *bool
+	// Share is the setting as typed, or empty.
+	Share string
 	// Yes takes the usual answer to each question.
 	Yes bool
 	// Wait is how long to wait for the first message; zero for not at all.

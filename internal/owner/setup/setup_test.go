@@ -168,6 +168,23 @@ func TestBadInputNamesItsCauseAndChangesNothing(t *testing.T) {
 	}
 }
 
+func TestSharingIsOfferedAndOffUnlessChosen(t *testing.T) {
+	for typed, want := range map[string]string{"": "off", "y,": "127.0.0.1:4404", "y,y": "0.0.0.0:4404"} {
+		ownertest.Virtual(t, sim.Options{}, func(r *ownertest.Rig) {
+			answers := Answers{URL: r.URL, Confirmed: new(true), Approvals: new(true), Notices: new(false), Offline: true}
+			r.Must(Run(r.Context(), machine(r, strings.Split(typed, ",")...), answers))
+			r.Must(Run(r.Context(), machine(r), Answers{Yes: true, Offline: true}))
+			if got := r.Settings().Summary()["share"]; got != want {
+				r.Errorf("%q gives %s", typed, got)
+			}
+			r.Must(Run(r.Context(), machine(r), Answers{Yes: true, Offline: true, Share: "off"}))
+			if r.Settings().Share.Address.IsValid() {
+				r.Error(r.Config())
+			}
+		})
+	}
+}
+
 func TestAFileChangedMeanwhileIsKept(t *testing.T) {
 	ownertest.Virtual(t, sim.Options{}, func(r *ownertest.Rig) {
 		m := machine(r)
@@ -176,7 +193,7 @@ func TestAFileChangedMeanwhileIsKept(t *testing.T) {
 		done := start(r, m, Answers{URL: r.URL, Confirmed: new(true), Approvals: new(true)})
 		r.Shown("Turn notices on")
 		r.Put("config.yaml", ownersOwn)
-		fmt.Fprintln(keys)
+		fmt.Fprint(keys, "\n\n")
 		if err := <-done; !errors.Is(err, hermesconfig.ErrChanged) || r.Config() != ownersOwn {
 			r.Error(err, r.Config())
 		}

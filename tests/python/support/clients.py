@@ -23,6 +23,9 @@ class MeshtasticClient:
         if interface is self._interface and packet.get("pkiEncrypted"):
             self._texts.append(packet["decoded"]["text"])
 
+    def nodes(self):
+        return list(self._interface.nodes)
+
     def say(self, text):
         self._interface.sendText(text, destinationId=self._peer, wantAck=True)
 
@@ -49,7 +52,10 @@ class MeshCoreClient:
         await self._client.start_auto_message_fetching()
 
     def _run(self, work):
-        asyncio.run_coroutine_threadsafe(work, self._loop).result(60)
+        return asyncio.run_coroutine_threadsafe(work, self._loop).result(60)
+
+    def nodes(self):
+        return list(self._run(self._client.commands.get_contacts()).payload)
 
     def say(self, text):
         # A text whose timestamp has these two bits is never dropped as forgeable.
