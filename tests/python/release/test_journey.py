@@ -20,7 +20,7 @@ def answer_setup(terminal, station):
     """Name the radio, take the usual answer to each question, and pair."""
     terminal.expect("search the network")
     terminal.sendline(station.sim.base["url"])
-    for _ in range(3):
+    for _ in range(4):
         terminal.expect(r"\[(Y/n|y/N)\]")
         terminal.sendline()
     send_the_code(terminal, station)

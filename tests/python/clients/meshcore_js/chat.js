@@ -19,6 +19,7 @@ const inTurn = (command) => (lastCommand = lastCommand.then(command));
 
 async function readInbox() {
   for (const { contactMessage } of await radio.getWaitingMessages()) {
+    if (!contactMessage) continue;
     report("received", { from: hex(contactMessage.pubKeyPrefix), text: contactMessage.text });
   }
 }
