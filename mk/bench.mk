@@ -9,7 +9,7 @@ $(PROXY):
 # The data folder is made inside bin/, because the temporary folder may not be on a disk.
 .PHONY: bench
 bench: build venv $(PROXY)
-	go run ./tests/bench -binary bin/radio-dm-gateway -python $(VENV)/bin/python -proxy $(PROXY) -scratch bin -only "$(ONLY)"
+	go run ./tests/bench -binary bin/radio-dm-gateway -python $(VENV)/bin/python -proxy $(dir $(PROXY))python -scratch bin -only "$(ONLY)"
 
 ANSWERS ?= 3000
 # The policy was tuned on seeds 1 and 2.

@@ -25,7 +25,7 @@ func main() {
 	b := &bench{table: tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)}
 	flag.StringVar(&b.binary, "binary", "", "the built radio-dm-gateway")
 	flag.StringVar(&b.python, "python", "", "a Python that has the meshtastic library")
-	flag.StringVar(&b.proxy, "proxy", "", "the meshcore-proxy program")
+	flag.StringVar(&b.proxy, "proxy", "", "a Python that has meshcore-proxy")
 	flag.StringVar(&b.scratch, "scratch", ".", "a folder on the disk to measure")
 	flag.StringVar(&b.only, "only", "", "one of launch, traffic, strangers, idle, scale, history and share")
 	flag.Parse()

@@ -20,6 +20,11 @@ const (
 	apps         = 8
 	handshakes   = 15
 	sharedFrames = 2000
+	// proxyOnPTY runs meshcore-proxy without setting the control lines, which a pseudo-terminal lacks.
+	proxyOnPTY = `import serial
+from meshcore_proxy.cli import main
+serial.Serial._update_dtr_state = serial.Serial._update_rts_state = lambda self: None
+main()`
 )
 
 func (b *bench) share(ctx context.Context) error {
@@ -184,7 +189,7 @@ func timeShared(pid int, address string) (t companionTimes, err error) {
 		return t, err
 	}
 	_ = probe[0].Close()
-	time.Sleep(time.Second)
+	time.Sleep(3 * time.Second) // The proxy listens before it has opened the radio.
 	before, _ := statusMiB(pid, "VmRSS:")
 	conns, err := dialApps(address, apps)
 	if err != nil {
@@ -201,7 +206,7 @@ func timeShared(pid int, address string) (t companionTimes, err error) {
 	// The proxy has sent the first app the others' answers.
 	_ = conns[0].SetReadDeadline(time.Now().Add(time.Second))
 	_, _ = io.Copy(io.Discard, conns[0])
-	_ = conns[0].SetDeadline(time.Now().Add(5 * time.Minute))
+	_ = conns[0].SetDeadline(time.Now().Add(time.Minute))
 	if t, err = timeCompanion(conns[0]); err != nil {
 		return t, err
 	}
@@ -243,7 +248,7 @@ func (b *bench) shareMeshCore(ctx context.Context) error {
 		return err
 	}), withRadio(func(_, port, address string) (err error) {
 		host, number, _ := net.SplitHostPort(address)
-		proxy := exec.CommandContext(ctx, b.proxy, "--serial", port, "--host", host, "--port", number, "--log-level", "off")
+		proxy := exec.CommandContext(ctx, b.proxy, "-c", proxyOnPTY, "--serial", port, "--host", host, "--port", number, "--log-level", "off")
 		if err := proxy.Start(); err != nil {
 			return err
 		}
