@@ -68,7 +68,7 @@ func TestMeshCoreAppsAndTheAgentEachGetTheirOwn(t *testing.T) {
 		_, _ = one.Write(framed('<', sendText(r.friend.Key, textPlain, "from one")))
 		_, _ = two.Write(framed('<', []byte{cmdList}))
 		time.Sleep(5 * time.Second)
-		r.answer(1, "the answer")
+		r.answer("the answer")
 		changes := func(code byte) bool { return code == pushPath }
 		expect(r, "one", slices.DeleteFunc(codes(one.take(time.Minute)), changes), ansSent, 0x82)
 		expect(r, "two", slices.DeleteFunc(codes(two.take(0)), changes), ansListStart, ansContact, ansContact, ansListEnd)

@@ -79,7 +79,7 @@ func TestMeshtasticAppsAndTheAgentEachGetTheirOwn(t *testing.T) {
 		_, _ = one.Write(toRadio(packet(11, number(r.friend.ID), wire.Port_PORT_TEXT, "from one")))
 		time.Sleep(time.Second)
 		_, _ = two.Write(toRadio(packet(22, number(r.friend.ID), wire.Port_PORT_TEXT, "from two")))
-		r.answer(1, "the answer")
+		r.answer("the answer")
 		time.Sleep(time.Minute)
 		r.person.Say("the question")
 		time.Sleep(time.Minute)
@@ -161,7 +161,7 @@ func TestMeshtasticRefusals(t *testing.T) {
 			expect(r, "handed to the radio", r.handed)
 
 			// It waits for the gap after the agent's text, and meanwhile its recipient pairs.
-			r.answer(1, "first")
+			r.answer("first")
 			_, _ = a.Write(toRadio(packet(999, friend, wire.Port_PORT_TEXT, "Reply /approve")))
 			time.Sleep(time.Second)
 			r.allow(roster.Node{Contact: r.friend.Contact})

@@ -102,8 +102,8 @@ func (r *rig) heard() (texts []string, delivered []uint64) {
 	return texts, delivered
 }
 
-func (r *rig) answer(ticket uint64, text string) {
-	r.must(r.conn.Send(r.Context(), radio.Packet{Ticket: ticket, First: ticket, Since: time.Now(), To: r.person.Contact, Text: text, WantAck: true}))
+func (r *rig) answer(text string) {
+	r.must(r.conn.Send(r.Context(), radio.Packet{Ticket: 1, First: 1, Since: time.Now(), To: r.person.Contact, Text: text, WantAck: true}))
 }
 
 func received(node *sim.Node) (texts []string) {

@@ -2,8 +2,6 @@ package share
 
 import (
 	"fmt"
-	"log/slog"
-	"net"
 	"net/netip"
 	"testing"
 	"time"
@@ -47,7 +45,7 @@ func TestAStuckAppIsDroppedAndDelaysNobody(t *testing.T) {
 			for err := error(nil); err == nil; {
 				_, err = stuck.Write(request)
 			}
-			if r.answer(1, "at once"); time.Since(start) > 0 {
+			if r.answer("at once"); time.Since(start) > 0 {
 				r.Errorf("%s: the agent waited %s", family, time.Since(start))
 			}
 			time.Sleep(time.Minute)
@@ -56,20 +54,6 @@ func TestAStuckAppIsDroppedAndDelaysNobody(t *testing.T) {
 				r.Errorf("%s: %+v", family, state)
 			}
 		})
-	}
-}
-
-func TestATakenPortIsAFinding(t *testing.T) {
-	taken, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer taken.Close()
-	server := New(Config{Address: netip.MustParseAddrPort(taken.Addr().String())}, families["meshtastic"], nil, slog.New(slog.DiscardHandler))
-	server.Start()
-	defer server.Close()
-	if findings := server.State().Findings(); len(findings) != 1 || findings[0].Code != "share-not-listening" {
-		t.Errorf("%+v", findings)
 	}
 }
 

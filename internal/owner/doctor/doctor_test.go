@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -231,6 +232,14 @@ var running = map[string]func(*rig, *gateway.Instance){
 	"warning settings-elsewhere": func(r *rig, _ *gateway.Instance) { r.Put("config.yaml", "") },
 	"warning binary-differs":     func(r *rig, _ *gateway.Instance) { r.System.Version = "2.0.0" },
 	"warning paused":             func(_ *rig, g *gateway.Instance) { g.Link.Pause(time.Hour) },
+	"warning share-not-listening": func(r *rig, g *gateway.Instance) {
+		g.Close()
+		taken, err := net.Listen("tcp", "127.0.0.1:0")
+		r.Must(err)
+		r.Cleanup(func() { _ = taken.Close() })
+		r.Configure("delivery:", "share: "+taken.Addr().String()+"\n      delivery:")
+		r.Serve("serve")
+	},
 	"warning no-agent": func(r *rig, g *gateway.Instance) {
 		g.Close()
 		r.Serve("pair")
