@@ -156,6 +156,8 @@ func (c *Conversation) queueTurn(m *message) {
 	// While only the outbox is full, each line would spend the airtime that it waits for.
 	if c.out.drop(m, event.QueueFull); waiting > 0 || m.at.Sub(c.toldFull) >= time.Hour {
 		c.toldFull = m.at
-		c.out.explain(m.Exchange, event.QueueFull, words.LineQueueFull)
+		c.out.explainInstead(m.Exchange, 0, event.QueueFull, words.LineQueueFull)
+	} else {
+		c.out.do(delivery.Hurry{Node: c.out.node})
 	}
 }

@@ -23,6 +23,11 @@ func (a *amount) add(b amount, times float64) {
 	}
 }
 
+// shareOf goes by the limit that it comes nearest.
+func (a amount) shareOf(limit amount) float64 {
+	return max(a[packets]/limit[packets], a[seconds]/limit[seconds])
+}
+
 // Spending is one packet, or one acknowledgement that our radio sent by itself.
 type Spending struct {
 	At   time.Time    `json:"at"`
@@ -37,6 +42,8 @@ type Spending struct {
 	Alert  bool          `json:"alert,omitempty"`
 	// Lifted spending was under /urgent, and takes nothing from the other nodes.
 	Lifted bool `json:"lifted,omitempty"`
+	// Told is the time until which it told the node that the hour is used up.
+	Told time.Time `json:"told_until,omitzero"`
 }
 
 func (s *Spending) amount() amount  { return amount{float64(s.Packets), s.Air.Seconds()} }
@@ -45,11 +52,12 @@ func (s *Spending) ends() time.Time { return s.At.Add(s.Tail + time.Hour) }
 // allowance is what an hour holds. A meter that does not bind is infinite.
 type allowance struct {
 	limit amount
-	// reserve is kept for news, and line is the part of it for saying that the hour is used up.
-	reserve, line amount
-	// short is a message and its one-packet answer.
-	short amount
-	ack   float64
+	// reserve is kept from answers: one node's slot, and the rest for news. mostKept bounds all that is kept.
+	reserve, slot, mostKept amount
+	// short is a message and its one-packet answer, and line the least that one of our own lines takes.
+	short, line amount
+	// acks is the air that our radio takes to acknowledge a burst of messages.
+	acks float64
 }
 
 func newAllowance(limits Limits, radio modem) allowance {
@@ -62,15 +70,19 @@ func newAllowance(limits Limits, radio modem) allowance {
 	a := allowance{
 		limit: amount{math.Inf(1), air},
 		line:  amount{0, min(line.Air.Seconds(), air/3)},
-		ack:   short.AckAir.Seconds(),
 		short: amount{1, (short.Air + 2*short.AckAir).Seconds()},
+		acks:  4 * short.AckAir.Seconds(),
 	}
 	a.reserve[seconds] = max(air/10, a.line[seconds])
+	a.slot[seconds] = min(a.short[seconds], a.reserve[seconds])
+	// On a slow preset a few short packets are more than a sixth.
+	a.mostKept[seconds] = max(air/6, min(a.reserve[seconds]+3*a.short[seconds], air/3))
 	if limits.MaxPerHour > 0 {
 		a.limit[packets] = float64(limits.MaxPerHour)
 	}
 	if limits.MaxPerHour > 3 {
-		a.reserve[packets], a.line[packets] = math.Ceil(a.limit[packets]/10), 1
+		a.reserve[packets], a.mostKept[packets] = math.Ceil(a.limit[packets]/10), math.Floor(a.limit[packets]/4)
+		a.slot[packets], a.line[packets] = 1, 1
 	}
 	return a
 }
@@ -82,21 +94,31 @@ func (a allowance) forAnswers() float64 { return a.limit[seconds] - a.reserve[se
 type claim struct {
 	node  radio.NodeID
 	class event.Class
-	// last says that it tells of the hour's end, and so may take all that is left.
-	last   bool
-	lifted bool
+	// tells says that it tells of the hour's end, and untold that the person would have to be told if it waited.
+	tells, untold bool
+	// fresh says that it has not been held, and overdue that the time that the person was given has come.
+	fresh, overdue bool
+	// unheard says that the node has not acknowledged the last packet.
+	unheard, lifted bool
 	// least is its cost if nothing is lost, and worst if the firmware uses every retransmission.
 	least, worst amount
-	// ahead is what held answers have first call on.
-	ahead amount
-	// lighter counts the nodes that have had less of the hour, and lines the packets that tell of its end.
-	lighter, lines int
-	// active counts the nodes that have had any of it.
-	active int
+	// ahead is what the answers before it need: those that are held, and those that are going now.
+	ahead, going amount
+	slots        slots
+	// acks is the air to leave for acknowledging what others write next.
+	acks float64
 }
 
+// slots are the short packets kept so that each node can be told that the hour is used up.
+// Those that are due are of the nodes that do not know it now, and of these the active ones have used the hour.
+type slots struct{ all, due, active amount }
+
 // tally is the spending that a claim has to fit beside.
-type tally struct{ all, lifted, news, notices, own amount }
+type tally struct {
+	all, lifted, news, notices, own amount
+	// hourLines told of a whole hour. Each leaves the hour when its node needs the next, and so is that node's slot.
+	hourLines float64
+}
 
 func (t *tally) add(c claim, s *Spending, times float64) {
 	if s.Lifted && !c.lifted {
@@ -105,6 +127,9 @@ func (t *tally) add(c claim, s *Spending, times float64) {
 	}
 	t.all.add(s.amount(), times)
 	switch {
+	case s.Told.Sub(s.At) >= time.Hour-lateAfter:
+		t.hourLines += times
+	case !s.Told.IsZero():
 	case s.News:
 		t.news.add(s.amount(), times)
 	case s.Node == c.node:
@@ -161,32 +186,39 @@ func (b *budget) allowance(lifted bool) allowance {
 	return b.usual
 }
 
-// room is how much of a meter a claim may take if nothing is lost.
+// room is how much of a meter a claim may take if nothing is lost. The line that says that the hour is
+// used up may take anything. All else leaves each node's slot, the share for news and what held answers
+// wait for; but nobody is told that the hour is used up while more than mostKept of it is free.
 func (b *budget) room(c claim, t tally, meter int) float64 {
 	a := b.allowance(c.lifted)
-	free := a.limit[meter] - t.all[meter]
-	if c.last {
+	free, most := a.limit[meter]-t.all[meter]-c.going[meter], a.mostKept[meter]
+	slots, due := min(c.slots.all[meter]-t.hourLines*a.slot[meter], most), min(c.slots.due[meter], most)
+	forNews := max(a.reserve[meter]-a.slot[meter]-t.news[meter], 0)
+	kept := min(max(slots, 0)+forNews, most) + c.ahead[meter]
+	if c.untold {
+		kept = min(kept, most)
+	}
+	switch room := free - kept; {
+	case c.tells && c.unheard:
+		return free - due
+	case c.tells:
 		return free
-	}
-	lines := min(float64(c.lines)*a.line[meter], max(math.Floor(a.limit[meter]/2), a.line[meter]))
-	room := free - max(a.reserve[meter]-t.news[meter], lines) - c.ahead[meter]
-	if t.own[meter] >= 2*a.short[meter] && c.class != event.Line {
-		room -= min(float64(c.lighter)*a.short[meter], math.Floor(a.limit[meter]/3))
-	}
-	switch {
-	case c.class == event.Reply && meter == seconds && t.own[seconds]+c.least[seconds] <= a.short[seconds]:
-		// Others' messages are acknowledged however full the hour is, and may have taken this node's short exchange.
-		return max(room, free-lines-c.ahead[meter])
+	case c.overdue:
+		return max(room, free-min(c.slots.active[meter], most))
+	case c.class == event.News && c.ahead == amount{}:
+		return max(room, free-max(slots, due), min(free-due, forNews))
+	case c.class == event.News:
+		// Beyond its share, news would keep a held answer waiting for ever.
+		return max(room, min(free-due, forNews))
+	case c.class == event.Reply && c.fresh && t.own[seconds]+c.least[seconds] <= a.short[seconds]:
+		// A node that has had nothing gets one short answer.
+		return max(room, free-due+amount{0, a.slot[seconds]}[meter])
 	case c.class == event.Notice && t.notices[seconds] > rounding:
 		// Notices get half the hour between them, though the first always has its chance.
 		return min(room, a.limit[meter]/2-t.notices[meter])
-	case c.class == event.News && c.ahead == amount{}:
-		return max(room, free-lines)
-	case c.class == event.News:
-		// Beyond the reserve, news would keep a held answer waiting for ever.
-		return max(room, min(free-lines, a.reserve[meter]-t.news[meter]))
+	default:
+		return room
 	}
-	return room
 }
 
 const rounding = 1e-9
@@ -198,9 +230,9 @@ func (b *budget) fits(c claim, t tally) bool {
 		if c.class != event.News {
 			free -= a.line[meter]
 		}
-		if meter == seconds {
-			// Our radio acknowledges the next messages of the others who are writing, however full the hour is.
-			free -= min(float64(max(c.active-1, 0))*4*a.ack, a.limit[meter]/7)
+		if meter == seconds && !c.tells {
+			// Our radio acknowledges the others' messages however full the hour is.
+			free -= c.acks
 		}
 		if c.worst[meter] > free+rounding || c.least[meter] > 0 && c.least[meter] > b.room(c, t, meter)+rounding {
 			return false
@@ -230,7 +262,7 @@ func (b *budget) fitsAt(now time.Time, c claim) time.Time {
 		return at
 	}
 	// What is ahead of it has to go first, and end its own hour.
-	if c.ahead = (amount{}); b.fits(c, tally{}) {
+	if c.ahead, c.going = (amount{}), (amount{}); b.fits(c, tally{}) {
 		return at.Add(time.Hour)
 	}
 	return time.Time{}

@@ -53,21 +53,39 @@ func (o *Outbox) settle(t *try) {
 	r, cost := t.route, t.cost
 	if t.transmissions == 0 {
 		if t.transmissions = 1; cost.RetryAfter > 0 {
-			// An answer cannot be to a transmission that is still on the air.
-			t.transmissions = min(1+int((o.now.Sub(t.at)-cost.Air)/cost.RetryAfter), cost.Transmissions)
+			t.transmissions = min(1+int(o.retryTime(t)/cost.RetryAfter), cost.Transmissions)
 		}
 		if t.packet.WantAck && (t.relayed || t.acked) {
 			r.repeats += (float64(t.transmissions-1) - r.repeats) / 8
 		}
 	}
 	air := time.Duration(t.transmissions) * cost.Air
-	if t.acked {
-		air += time.Duration((1 + r.repeats) * float64(ackOfAck(cost)))
+	if t.acked && r.relays > 0 {
+		air += ackOfAck(cost)
+	} else if t.acked {
+		air += time.Duration((1.05 + r.repeats) * float64(ackOfAck(cost)))
 	}
 	if t.packet.Reroute || t.packet.Relays == radio.UnknownRelays {
 		air += cost.SearchAir
 	}
 	t.spent.Air, t.spent.Tail, o.budget.unsaved = air, min(t.spent.Tail, o.now.Sub(t.at)+cost.RoundTrip), true
+}
+
+// retryTime is how long the firmware's retry timer has run for a packet that has just had its answer.
+// It stands still while the radio hears that answer, or sends another packet.
+func (o *Outbox) retryTime(t *try) time.Duration {
+	run := o.now.Sub(t.at) - t.cost.Air
+	if t.relayed {
+		run -= t.cost.Air
+	} else if t.acked {
+		run -= t.cost.AckAir
+	}
+	for _, later := range o.tries {
+		if later.at.After(t.at) && later.at.Add(later.cost.Air).Before(o.now) {
+			run -= later.cost.Air
+		}
+	}
+	return max(run, 0)
 }
 
 // heard charges the acknowledgement of a message, which the radio repeats about as often as it repeats our texts.
@@ -77,7 +95,11 @@ func (o *Outbox) heard(r *route, in Heard) {
 		r.relays = in.Relays
 	}
 	cost := o.modem.price(0, r.relays)
-	air := cost.AckAir + time.Duration((0.05+2*r.repeats)*float64(ackOfAck(cost)))
+	repeats := 2 * r.repeats // A neighbour that misses it also sends its text again, which earns another.
+	if r.relays > 0 {
+		repeats = min(r.repeats, 0.6)
+	}
+	air := cost.AckAir + time.Duration((0.2+repeats)*float64(ackOfAck(cost)))
 	if in.Flooded {
 		air = cost.HearingAir
 	}

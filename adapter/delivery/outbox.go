@@ -4,6 +4,7 @@
 package delivery
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -87,7 +88,9 @@ func (o *Outbox) begin(now time.Time) {
 
 func (o *Outbox) route(node radio.NodeID) *route {
 	if o.routes[node] == nil {
-		o.routes[node] = &route{node: node, policy: &o.config.Policy, relays: radio.UnknownRelays, repeats: 0.3}
+		const noLimit = 1000
+		mostSilent := max(int(o.config.Policy.SilentShare*float64(cmp.Or(o.config.Limits.MaxPerHour, noLimit))), 1)
+		o.routes[node] = &route{node: node, policy: &o.config.Policy, relays: radio.UnknownRelays, repeats: 0.3, mostSilent: mostSilent}
 	}
 	return o.routes[node]
 }
@@ -113,6 +116,9 @@ func (o *Outbox) Add(now time.Time, text Text) (parts.Page, event.Reason) {
 	it := &item{Text: text, tells: text.About == event.HourUsed}
 	it.cut(o.layout)
 	r.owed = r.owed || it.Class != event.Notice && it.About != event.HourUsed
+	if r.overdue(now) && r.count(event.Reply) == 0 {
+		r.promised = time.Time{}
+	}
 	if twin := r.twinOf(it); twin != nil {
 		o.reopen(r, twin, it.Done)
 		return twin.Page, ""
@@ -166,6 +172,9 @@ func (o *Outbox) refusal(r *route, it *item) event.Reason {
 	switch {
 	case !r.open:
 		return event.NoKey
+	case it.About == event.AgentSlow && r.knows(o.now) && r.count(event.Reply) > 0:
+		// The person expects nothing yet.
+		return event.Overtaken
 	case it.Class == event.Notice && r.count(event.Notice) >= KeptLimit:
 		return event.NoticesFull
 	case !it.paged() && !it.Kept && it.About != event.HourUsed && r.count(it.Class) >= lineLimit, r.count(it.Class) >= 2*KeptLimit:
@@ -213,7 +222,9 @@ func (o *Outbox) end(r *route, it *item, kind event.Kind, reason event.Reason) {
 		o.ready.Abort = true
 	}
 	if it.tells && kind == event.Failed {
-		r.toldUntil = time.Time{}
+		r.toldUntil, r.owed = time.Time{}, true
+	} else {
+		o.noteTold(r, it)
 	}
 	it.ended = true
 	o.emit(r, it, event.Event{Kind: kind, Reason: reason})
@@ -299,6 +310,9 @@ func (o *Outbox) tidy() {
 			default:
 				o.expire(r, it)
 			}
+		}
+		if o.now.Sub(r.toldAt) >= lateAfter {
+			o.retractUsedUp(r)
 		}
 		if r.lost == "" && !o.now.Before(lastDue) && r.overspent(o.now, o.budget.usual.limit) {
 			r.lose(o.now, event.Away)

@@ -13,11 +13,14 @@ import (
 type plan struct {
 	o      *Outbox
 	shares map[radio.NodeID]float64
-	// ahead is what the held answers met so far have first call on.
-	ahead amount
-	holds []hold
-	best  *choice
-	wake  time.Time
+	// ahead is what the held answers met so far have first call on, and going what those that have room will take.
+	ahead, going amount
+	slots        slots
+	holds        []hold
+	// moving are the routes whose used-up line is out of date: their answer has room, or the line itself had to wait.
+	moving []*route
+	best   *choice
+	wake   time.Time
 }
 
 // choice is a packet that could go next. A ping has no part.
@@ -49,22 +52,45 @@ var urgency = []event.Class{event.Alert, event.Question, event.News, event.Line,
 
 func rank(it *item) int { return slices.Index(urgency, it.Class) }
 
-func newPlan(o *Outbox) *plan {
+func emptyPlan(o *Outbox) *plan {
 	p := &plan{o: o, shares: o.budget.shares()}
+	quiet := o.allowed
+	for node := range p.shares {
+		if r := o.route(node); r.allowed {
+			quiet--
+			slot := r.slot(o.budget.usual)
+			if p.slots.all.add(slot, 1); !r.knows(o.now) {
+				p.slots.active.add(slot, 1)
+			}
+		}
+	}
+	p.slots.all.add(o.budget.usual.slot, float64(quiet))
+	p.slots.due = p.slots.active
+	p.slots.due.add(o.budget.usual.slot, float64(quiet))
+	return p
+}
+
+func newPlan(o *Outbox) *plan {
+	p := emptyPlan(o)
 	var heads []choice
 	for _, r := range o.busy {
 		heads = append(heads, p.heads(r)...)
 	}
-	// The hour is offered first to questions, then to answers: those under way or overdue, then of whoever has had least of it.
+	// The hour is offered first to questions, then to answers: those under way, those
+	// for which a time was given, and then of whoever has had least of it.
 	turn := func(c choice) int {
-		turn := 2 * slices.Index([]event.Class{event.Alert, event.Question, event.Reply, event.News, event.Line, event.Notice}, c.item.Class)
-		if c.item.held == event.HourUsed && !c.route.overdue(o.now) || c.item.held == "" && c.item.untouched() && c.item.movedAt.IsZero() {
-			turn++
+		turn := 3 * slices.Index([]event.Class{event.Alert, event.Question, event.Reply, event.News, event.Line, event.Notice}, c.item.Class)
+		switch {
+		case c.item.held == "" && !c.item.untouched():
+			return turn
+		case !c.route.promised.IsZero():
+			return turn + 1
 		}
-		return turn
+		return turn + 2
 	}
 	slices.SortStableFunc(heads, func(a, b choice) int {
-		return cmp.Or(turn(a)-turn(b), cmp.Compare(p.shares[a.route.node], p.shares[b.route.node]), a.item.Made.Compare(b.item.Made))
+		return cmp.Or(turn(a)-turn(b), a.route.promised.Compare(b.route.promised),
+			cmp.Compare(p.shares[a.route.node], p.shares[b.route.node]), a.item.Made.Compare(b.item.Made))
 	})
 	o.noticesHeld = ""
 	if !o.modem.up {
@@ -143,7 +169,7 @@ func (p *plan) consider(c choice) {
 	}
 	if it.held == event.HourUsed && it.Class == event.Reply && !searching && !affordable.IsZero() {
 		// A held answer saves up to go whole, but not past the time that the person was given.
-		affordable = latest(affordable, earliest(earliest(p.allFit(c, it), r.promised), it.heldAt.Add(time.Hour)))
+		affordable = latest(affordable, earliest(earliest(o.budget.fitsAt(o.now, p.allOf(c, it)), r.promised), it.heldAt.Add(time.Hour)))
 	}
 	if searching {
 		affordable = latest(affordable, r.searchAt(c.claim.least, o.budget.usual.limit))
@@ -152,6 +178,12 @@ func (p *plan) consider(c choice) {
 	case affordable.IsZero():
 		p.holds = append(p.holds, hold{route: r, item: it, reason: event.NeverFits})
 	case !affordable.After(o.now):
+		if it.Class == event.Reply || it.tells && it.held == event.HourUsed {
+			p.moving = append(p.moving, r)
+		}
+		if it.Class == event.Reply && !searching && !c.claim.lifted {
+			p.going.add(p.allOf(c, it).least, 1)
+		}
 		air := o.modem.price(c.bytes(), r.relays).Air
 		clear := latest(o.gapEnds(r), o.modem.busyUntil, r.busyUntil, o.modem.giveWayUntil(it, air, r.policy))
 		if !it.AtOnce {
@@ -165,13 +197,13 @@ func (p *plan) consider(c choice) {
 		}
 	case searching:
 		p.wakeFor(affordable)
+	case c.claim.going != amount{} && p.fitsButForGoing(c):
+		// The hour is not used up yet, and the next plan follows the next packet.
 	default:
-		var clear time.Time
-		if p.wakeFor(affordable); it.Class == event.Reply {
-			told := c
-			told.claim.ahead.add(o.budget.usual.line, 1)
-			clear = earliest(p.allFit(told, r.items...), o.now.Add(time.Hour))
-			p.ahead.add(p.allOf(c, it).worst, 1)
+		p.wakeFor(affordable)
+		clear := p.clearAt(c)
+		if it.Class == event.Reply {
+			p.ahead.add(r.expected(p.allOf(c, it).least), 1)
 		}
 		// Packets in flight are charged at their worst, and may yet give most of it back.
 		if !p.wakeFor(refund) {
@@ -181,6 +213,11 @@ func (p *plan) consider(c choice) {
 			}
 		}
 	}
+}
+
+func (p *plan) fitsButForGoing(c choice) bool {
+	c.claim.going = amount{}
+	return c.item.held == "" && p.o.budget.fits(c.claim, p.o.budget.tally(c.claim))
 }
 
 // mark readies a choice to go at that time, and returns when the hour has room for it.
@@ -208,12 +245,12 @@ func (p *plan) mark(c *choice, at time.Time) time.Time {
 // allOf is a choice's claim, grown to all the parts that those replies have waiting.
 func (p *plan) allOf(c choice, items ...*item) claim {
 	all := c.claim
-	all.least, all.worst = amount{}, amount{}
+	all.least, all.worst, all.fresh = amount{}, amount{}, false
 	var spare amount
 	for _, it := range items {
 		for _, part := range it.waiting() {
 			if least, worst := p.o.price(choice{route: c.route, item: it, part: part}, c.wantAck); it.Class == event.Reply {
-				all.least.add(least, 1+c.route.losses)
+				all.least.add(least, 1)
 				spare[seconds] = max(spare[seconds], worst[seconds]-least[seconds])
 			}
 		}
@@ -223,8 +260,23 @@ func (p *plan) allOf(c choice, items ...*item) claim {
 	return all
 }
 
-func (p *plan) allFit(c choice, items ...*item) time.Time {
-	return p.o.budget.fitsAt(p.o.now, p.allOf(c, items...))
+// clearAt is when all of a node's answers have room, or with none a short one, once it has been told. It is an hour at most.
+func (p *plan) clearAt(c choice) time.Time {
+	o := p.o
+	if c.item.Class == event.Notice || !c.route.untold(o.now) || c.item.Class != event.Reply && c.route.count(event.Reply) > 0 {
+		return time.Time{}
+	}
+	all := p.allOf(c, c.route.items...)
+	if all.class = event.Reply; all.least == (amount{}) {
+		all.least = o.budget.usual.short
+	}
+	all.untold, all.overdue, all.ahead, all.going = false, false, p.ahead, p.going
+	// Meanwhile each node may have to be told, and its messages acknowledged.
+	all.ahead.add(c.route.slot(o.budget.usual), 1)
+	all.ahead.add(amount{0, 2 * all.acks}, 1)
+	all.ahead.add(c.route.expected(all.least), 1)
+	all.ahead.add(all.least, -1)
+	return earliest(o.budget.fitsAt(o.now, all), o.now.Add(time.Hour))
 }
 
 // precedes puts alerts and questions first and notices last. Between them nodes take turns.
@@ -263,8 +315,8 @@ func (p *plan) afford(c *choice) time.Time {
 
 func (p *plan) claim(c choice, wantAck bool) claim {
 	claim := p.claimOf(c.route, c.item.Class)
-	if claim.last = c.item.tells; c.part == nil {
-		claim.class, claim.last = event.Line, false
+	if claim.tells, claim.fresh = c.item.tells, !c.item.stalled; c.part == nil {
+		claim.class, claim.tells = event.News, false
 	}
 	claim.least, claim.worst = p.o.price(c, wantAck)
 	return claim
@@ -273,24 +325,16 @@ func (p *plan) claim(c choice, wantAck bool) claim {
 // claimOf is a claim with all but its cost.
 func (p *plan) claimOf(r *route, class event.Class) claim {
 	o := p.o
-	c := claim{node: r.node, class: class, lifted: o.budget.isLifted(o.now, r.node), lighter: o.allowed - 1, active: len(p.shares)}
-	first := c.lifted || class == event.Reply && r.overdue(o.now)
-	if !first {
+	c := claim{
+		node: r.node, class: class, lifted: o.budget.isLifted(o.now, r.node), slots: p.slots, unheard: len(r.silent) > 0,
+		untold: class != event.Notice && r.untold(o.now), overdue: class == event.Reply && r.overdue(o.now),
+	}
+	c.acks = min(float64(max(len(p.shares)-1, 0))*o.budget.usual.acks, o.budget.allowance(c.lifted).limit[seconds]/7)
+	if !c.lifted && !c.overdue {
 		c.ahead = p.ahead
 	}
-	for node, share := range p.shares {
-		other := o.route(node)
-		if other != r || class != event.News || !r.toldUntil.After(o.now) {
-			c.lines += other.linesDue(o.now)
-		}
-		switch {
-		case !other.allowed || other == r:
-		case other.count(event.Reply) == 0 && share < p.shares[r.node]:
-		case first || other.promised.IsZero() || other.lost != "" || other.count(event.Reply) == 0:
-			c.lighter--
-		default:
-			c.lighter++ // for a preface and a part by the time that it was given
-		}
+	if !c.lifted && class != event.News {
+		c.going = p.going
 	}
 	return c
 }
@@ -298,8 +342,8 @@ func (p *plan) claimOf(r *route, class event.Class) claim {
 // apply reports the holds and gives up what cannot wait. It reports whether that changed the queue.
 func (p *plan) apply() (changed bool) {
 	o := p.o
-	for _, r := range o.busy {
-		r.clear = time.Time{}
+	for _, r := range p.moving {
+		changed = o.retractUsedUp(r) || changed
 	}
 	for _, h := range p.holds {
 		r := h.route

@@ -33,9 +33,10 @@ type Policy struct {
 	SilentTransmissions int
 	// SearchShare of each hour goes on that search, with a packet every ShortestSearch at most.
 	// The first comes SearchHeadStart times sooner, and the waits then double.
-	SearchShare     float64
-	ShortestSearch  time.Duration
-	SearchHeadStart int
+	// In the first hour, silence and search have FirstHourShare between them.
+	SearchShare, FirstHourShare float64
+	ShortestSearch              time.Duration
+	SearchHeadStart             int
 	// TrialPackets go to a node that was only overheard, ever more rarely from TrialWait on: it may be heard and not hear.
 	TrialPackets int
 	TrialWait    time.Duration
@@ -49,8 +50,6 @@ type Policy struct {
 
 	// The firmware holds back its own chatter when others fill these percentages of the channel, and so do we.
 	BusyChannel, CrowdedChannel float64
-	// LossyShare of a node's packets lost, a second is kept for telling it that the hour is used up.
-	LossyShare float64
 	// LowShare of the hour is what is left when the person is warned.
 	LowShare float64
 }
@@ -61,11 +60,11 @@ var DefaultPolicy = Policy{
 	EchoRoundTrips: 1, EchoRetries: 1, EchoRetriesPerRelay: 1, OnceTries: 2, OnceRelays: 2, QuietPackets: 2,
 	RerouteAfter: 6, PauseAfter: 6, PausePerRelay: 4, FirstPause: 10 * time.Second, LongestPause: time.Minute,
 	SilentShare: 0.14, SilentFor: 10 * time.Minute, SilentTransmissions: 36,
-	SearchShare: 0.08, ShortestSearch: 170 * time.Second, SearchHeadStart: 12,
+	SearchShare: 0.09, FirstHourShare: 0.18, ShortestSearch: 170 * time.Second, SearchHeadStart: 12,
 	TrialPackets: 2, TrialWait: 5 * time.Minute,
 	RefusalPause: 10 * time.Second, LongestRefusalPause: 10 * time.Minute,
 	KeyExchange: 30 * time.Second, ReceiptMemory: 15 * time.Minute,
-	BusyChannel: 25, CrowdedChannel: 40, LossyShare: 0.15, LowShare: 0.15,
+	BusyChannel: 25, CrowdedChannel: 40, LowShare: 0.15,
 }
 
 // What is promised to the person, and so is no policy.

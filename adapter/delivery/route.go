@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"math"
 	"time"
 
 	"radio-dm-gateway/adapter/event"
@@ -27,6 +28,8 @@ type route struct {
 	pausedUntil         time.Time
 	// silent are the packets since the node was last heard to hear us.
 	silent []*try
+	// mostSilent is how many of them max_per_hour can spare.
+	mostSilent int
 	// refusals counts the packets in a row that our own radio would not take, the last for refused.
 	refusals int
 	refused  event.Reason
@@ -48,9 +51,15 @@ type route struct {
 
 func (r *route) furtherRelays() int { return max(r.relays-1, 0) }
 
+// expected is what something costs on this route, given its cost if nothing is lost.
+func (r *route) expected(least amount) amount {
+	tries := 1 / max(1-r.losses, 0.25)
+	return amount{tries * least[packets], tries * (1 + r.repeats) * least[seconds]}
+}
+
 // rerouteAfter is in packets.
 func (r *route) rerouteAfter(cost radio.Cost) int {
-	return r.policy.RerouteAfter / max(cost.Transmissions, 1)
+	return min(r.policy.RerouteAfter/max(cost.Transmissions, 1), r.mostSilent)
 }
 
 func (r *route) seemsDead(cost radio.Cost) bool {
@@ -87,26 +96,44 @@ func (r *route) overspent(now time.Time, limit amount) bool {
 	if len(r.silent) == 0 {
 		return false
 	}
-	last := r.silent[len(r.silent)-1]
+	// One more looks for another route, and a path that is known to lose packets gets more still.
+	last, spared := r.silent[len(r.silent)-1], int(math.Round(r.expected(amount{float64(r.mostSilent + 1)})[packets]))
 	switch {
 	case now.Sub(r.silent[0].at) >= r.policy.SilentFor, r.onTrial && len(r.silent) >= r.policy.TrialPackets:
 		return true
 	case len(r.silent)*last.cost.Transmissions >= r.policy.SilentTransmissions*(2+r.furtherRelays())/2:
 		return true
-	case len(r.silent) < r.rerouteAfter(last.cost)+r.policy.PausePerRelay*r.furtherRelays():
+	case len(r.silent) < min(r.policy.RerouteAfter/max(last.cost.Transmissions, 1)+r.policy.PausePerRelay*r.furtherRelays(), spared):
 		return false
 	}
-	spent := last.spent.amount() // as a guess at the next
+	spent := r.silence()
+	spent.add(last.spent.amount(), 1) // as a guess at the next
+	return spent.shareOf(limit) > r.policy.SilentShare
+}
+
+// silence is what the packets that it has not acknowledged cost.
+func (r *route) silence() (spent amount) {
 	for _, t := range r.silent {
 		spent.add(t.spent.amount(), 1)
 	}
-	return spent[packets] > r.policy.SilentShare*limit[packets] || spent[seconds] > r.policy.SilentShare*limit[seconds]
+	return spent
 }
 
 // lose stops its texts until the node is heard.
 func (r *route) lose(now time.Time, reason event.Reason) {
 	if r.lost, r.lostAt = reason, now; len(r.silent) > 0 {
 		r.lostAt = r.silent[0].at
+	}
+	r.startOver()
+}
+
+// startOver takes the parts that were never acknowledged as not having gone.
+func (r *route) startOver() {
+	for _, it := range r.items {
+		it.cutFor = 0
+		for _, p := range it.waiting() {
+			p.due, p.round, p.latest = time.Time{}, 0, 0
+		}
 	}
 }
 
@@ -117,19 +144,23 @@ func (r *route) away(now time.Time) bool {
 
 // searchAt is when the next packet of that cost may look for the node.
 func (r *route) searchAt(cost, limit amount) time.Time {
-	hours := max(cost[packets]/limit[packets], cost[seconds]/limit[seconds]) / r.policy.SearchShare
-	steady := min(max(time.Duration(hours*float64(time.Hour)), r.policy.ShortestSearch), time.Hour)
+	share := r.policy.SearchShare
+	if r.lastSent.Sub(r.lostAt) < time.Hour {
+		share = min(max(r.policy.FirstHourShare-r.silence().shareOf(limit), share*2/3), share)
+	}
+	anHour := max(math.Floor(share/cost.shareOf(limit)), 1)
+	steady := max(time.Duration(float64(time.Hour)/anHour), r.policy.ShortestSearch)
+	if anHour == 1 && r.searches > 0 {
+		// So dear a search gets one early try, and no more.
+		return r.lastSent.Add(steady)
+	}
 	return r.lastSent.Add(doubled(steady/time.Duration(r.policy.SearchHeadStart), r.searches, steady))
 }
 
 // resume sends its texts again.
 func (r *route) resume() {
 	if r.lost != "" {
-		for _, it := range r.items {
-			for _, p := range it.waiting() {
-				p.due, p.round = time.Time{}, 0
-			}
-		}
+		r.startOver()
 	}
 	r.lost, r.silent, r.pausedUntil = "", nil, time.Time{}
 }
@@ -147,7 +178,9 @@ func (r *route) overheard(now time.Time) {
 		r.pausedUntil = time.Time{}
 	case r.lost == "":
 	case r.trials == 0 || now.Sub(r.trialAt) >= doubled(r.policy.TrialWait, r.trials-1, time.Hour):
-		r.resume()
+		if r.resume(); r.trials == 0 {
+			r.searches = 0
+		}
 		r.trials, r.trialAt, r.onTrial = r.trials+1, now, true
 	}
 }

@@ -27,6 +27,9 @@ func (o *Outbox) Restore(now time.Time, hour Hour, kept map[radio.NodeID]Kept) {
 		if o.budget.spent = append(o.budget.spent, &s); s.Packets > 0 || s.Tail > 0 {
 			o.modem.lastSent = latest(o.modem.lastSent, s.At)
 		}
+		if s.Told.After(now) {
+			o.route(s.Node).tell(s.At, s.Told)
+		}
 	}
 	o.budget.urgent = hour.Urgent
 	o.begin(now)
@@ -170,9 +173,9 @@ func (o *Outbox) Room(now time.Time, node radio.NodeID) Room {
 	const soon, share = 15 * time.Second, 5
 	o.begin(now)
 	r := o.route(node)
-	cost, c := o.modem.price(o.layout.Bytes, r.relays), (&plan{o: o, shares: o.budget.shares()}).claimOf(r, event.Reply)
+	cost, c := o.modem.price(o.layout.Bytes, r.relays), emptyPlan(o).claimOf(r, event.Reply)
 	c.least = amount{1, (cost.Air + ackOfAck(cost)).Seconds()}
-	c.worst = c.least
+	c.worst, c.untold = c.least, false
 	for _, it := range r.items {
 		if it.Class == event.Reply {
 			c.ahead.add(c.least, float64(it.Left()))

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -15,8 +16,6 @@ type told struct {
 	owed              bool
 	// promised is the earliest such time by which nothing has gone yet.
 	promised time.Time
-	// clear is what they would be told now, or zero.
-	clear time.Time
 	// warnAfter says that the answer under way had no room for the warning that the hour runs low.
 	warnedAt  time.Time
 	warnAfter bool
@@ -28,51 +27,74 @@ func (t *told) tell(now, until time.Time) {
 
 func (t *told) overdue(now time.Time) bool { return !t.promised.IsZero() && !t.promised.After(now) }
 
-// linesDue is how many packets to keep for telling a node that the hour is used up. One that
-// was told of a whole hour needs none: the line that it had ends its own hour by then.
-func (r *route) linesDue(now time.Time) int {
-	const nearlyAnHour = 55 * time.Minute
-	switch {
-	case !r.open || r.away(now) || r.toldUntil.After(now) && r.toldUntil.Sub(r.toldAt) >= nearlyAnHour:
-		return 0
-	case r.losses > r.policy.LossyShare:
-		return 2
-	}
-	return 1
+func (t *told) knows(now time.Time) bool { return t.toldUntil.After(now) }
+
+func (t *told) untold(now time.Time) bool { return t.owed && !t.knows(now) }
+
+// slot is what it takes to tell this node that the hour is used up, and to acknowledge what it writes meanwhile.
+func (r *route) slot(a allowance) amount {
+	slot := r.expected(a.slot)
+	slot[packets], slot[seconds] = math.Round(slot[packets]), slot[seconds]+a.acks
+	return slot
 }
 
 // tellUsedUp queues the line that says how long a person has to wait, if they lack it, and reports whether it did.
 func (o *Outbox) tellUsedUp(h hold) bool {
 	r := h.route
-	if h.item.Class == event.Notice || h.item.About == event.HourUsed || h.until.Sub(o.now) < worthTelling {
+	if h.clear.IsZero() || h.item.tells || !r.untold(o.now) {
 		return false
 	}
-	if r.clear = latest(r.clear, h.until, h.clear); !r.owed || r.toldUntil.After(o.now) {
+	wait := min(latest(h.until, h.clear).Sub(o.now), time.Hour)
+	if wait < worthTelling {
 		return false
 	}
-	r.tell(o.now, r.clear)
-	// News that is about to go anyway takes it along.
-	if !slices.ContainsFunc(r.items, func(it *item) bool { return o.appendUsedUp(r, it) }) {
-		o.say(r, h.item.Exchange, event.HourUsed, words.UsedUp(r.clear.Sub(o.now), o.liftable(r)))
+	r.tell(o.now, o.now.Add((wait + time.Minute - 1).Truncate(time.Minute)))
+	// News that waits anyway takes it along.
+	o.Withdraw(o.now, r.node, event.Overtaken, func(t Text) bool { return t.Page.Text == words.LineAirLow })
+	line := words.UsedUp(wait, o.liftable(r))
+	if !slices.ContainsFunc(r.items, func(it *item) bool { return o.appendUsedUp(it, "\n"+line) }) {
+		o.say(r, h.item.Exchange, event.HourUsed, line)
 	}
 	return true
 }
 
-// appendUsedUp adds that line to another that has not gone yet, if there is room.
-func (o *Outbox) appendUsedUp(r *route, it *item) bool {
-	p, tail := it.parts[0], "\n"+words.UsedUp(r.clear.Sub(o.now), o.liftable(r))
-	if it.Class != event.News || it.About == event.HourUsed || p.latest != 0 || len(it.Page.Part(0, p.mark))+len(tail) > o.layout.Bytes {
+// appendUsedUp adds that line to another, if there is room beside its age.
+func (o *Outbox) appendUsedUp(it *item, tail string) bool {
+	p := it.parts[0]
+	if it.Class != event.News || p.latest != 0 || len(it.Page.Part(0, words.Age(time.Hour)))+len(tail) > o.layout.Bytes {
 		return false
 	}
 	p.tail, it.tells = tail, true
 	return true
 }
 
+// retractUsedUp takes back that line if it has not arrived, and reports whether it did. If the wait goes on, a new one follows.
+func (o *Outbox) retractUsedUp(r *route) bool {
+	i := slices.IndexFunc(r.items, func(it *item) bool { return it.tells })
+	if i < 0 || o.modem.writing != nil && o.modem.writing.item == r.items[i] {
+		return false
+	}
+	if it := r.items[i]; it.About == event.HourUsed {
+		o.end(r, it, event.Failed, event.Overtaken)
+	} else {
+		it.parts[0].setMark(it.parts[0].mark)
+		it.parts[0].tail, it.tells, r.toldUntil, r.owed = "", false, time.Time{}, true
+	}
+	return true
+}
+
+// noteTold records, with the packet that carried it, a line that has arrived.
+func (o *Outbox) noteTold(r *route, it *item) {
+	if t := o.tries[it.parts[0].latest]; it.tells && t != nil {
+		t.spent.Told, o.budget.unsaved = r.toldUntil, true
+	}
+}
+
 // warnIfLow adds a warning to an answer's last part, or after it, once an hour.
 func (o *Outbox) warnIfLow(c *choice) {
 	r, it, p := c.route, c.item, c.part
 	a, t, low := o.budget.allowance(c.claim.lifted), o.budget.tally(c.claim), false
-	if it.Class != event.Reply || p.index != len(it.parts)-1 || p.tries > 0 || o.now.Sub(r.warnedAt) < time.Hour || it.stalled {
+	if it.Class != event.Reply || p.index != len(it.parts)-1 || p.tries > 0 || o.now.Sub(latest(r.warnedAt, r.toldAt)) < time.Hour || it.stalled {
 		return
 	}
 	for meter := range a.limit {

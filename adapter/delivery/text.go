@@ -64,6 +64,8 @@ type item struct {
 	// aged is the part whose mark has its age, first sent at agedAt. movedAt is when a part last arrived.
 	aged            *part
 	agedAt, movedAt time.Time
+	// cutFor is the size of the mark for which it was last cut anew since it moved.
+	cutFor int
 	// tells says that it carries the word that the hour is used up.
 	tells bool
 	// unconfirmed says that a part is done with no acknowledgement.
@@ -146,7 +148,12 @@ func (it *item) waiting() (waiting []*part) {
 // next is, of the parts that are due, the one with the fewest tries, so that
 // a lost part never holds up the rest. With none due it is the next to be.
 func (it *item) next(now time.Time) *part {
-	return slices.MinFunc(it.waiting(), func(a, b *part) int {
+	waiting := it.waiting()
+	if it.stalled && slices.Contains(waiting, it.aged) {
+		// Without its age, the rest would read as new.
+		return it.aged
+	}
+	return slices.MinFunc(waiting, func(a, b *part) int {
 		return cmp.Or(latest(a.due, now).Compare(latest(b.due, now)), cmp.Compare(a.round, b.round))
 	})
 }
@@ -178,11 +185,9 @@ func (it *item) showMarks(now, then time.Time, layout parts.Layout) {
 		return
 	}
 	fits := func() bool { return next.index >= 0 && len(it.Page.Part(next.index, mark)) <= layout.Bytes }
-	if !fits() && it.paged() && !it.Repeat && it.untouched() && len(mark) <= layout.Bytes/4 {
-		layout.Lead, layout.CountsRest = len(mark), it.Continues
-		if page := layout.Split(it.Page.Text); len(page.Spans) == len(it.parts) && (page.Rest() == "") == (it.Page.Rest() == "") {
-			it.Page = page
-		}
+	if it.paged() && !it.Repeat && len(mark) <= layout.Bytes/4 && len(mark) != it.cutFor && (!fits() || it.cutFor > 0) {
+		it.recut(layout, len(mark))
+		next = it.next(now)
 	}
 	if !fits() {
 		next = &part{index: -1}
@@ -193,6 +198,41 @@ func (it *item) showMarks(now, then time.Time, layout parts.Layout) {
 	}
 	if next.setMark(mark); late {
 		it.aged = next
+	}
+}
+
+// recut makes room for a mark in the parts that have not gone, if that cuts off no more than before.
+// It adds a part, which costs less than a preface, only while no label has been read.
+func (it *item) recut(layout parts.Layout, room int) {
+	gone := func(p *part) bool { return p.latest != 0 || it.Done[p.index] }
+	first := slices.Index(it.Done, false)
+	if slices.ContainsFunc(it.parts[first:], gone) {
+		return
+	}
+	from, count := it.Page.Spans[first].From, len(it.parts)-first
+	if layout.CountsRest, it.cutFor = it.Continues, room; first > 0 {
+		layout.Most = count
+	}
+	inFirst, inEach := layout, layout
+	inFirst.Lead, inEach.Bytes = room, layout.Bytes-room
+	var best parts.Page
+	for _, layout := range []parts.Layout{inEach, inFirst} {
+		page := layout.Split(it.Page.Text[from:])
+		usable := (page.Rest() == "") == (it.Page.Rest() == "") && (len(page.Spans) == count || first == 0 && len(page.Spans) <= count+1)
+		if usable && (best.Spans == nil || len(page.Spans) < len(best.Spans)) {
+			best = page
+		}
+	}
+	if best.Spans == nil {
+		return
+	}
+	// Copies of the page share its spans.
+	it.Page.Spans, it.Page.RestAt, it.Page.Left = slices.Clone(it.Page.Spans[:first]), from+best.RestAt, best.Left
+	old := append(slices.Clone(it.parts), &part{})
+	it.parts, it.Done = slices.Clone(it.parts[:first]), it.Done[:first]
+	for i, span := range best.Spans {
+		it.Page.Spans = append(it.Page.Spans, parts.Span{From: from + span.From, To: from + span.To})
+		it.parts, it.Done = append(it.parts, &part{index: first + i, tries: old[first+i].tries}), append(it.Done, false)
 	}
 }
 

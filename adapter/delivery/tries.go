@@ -47,7 +47,8 @@ func (o *Outbox) send(c *choice) {
 		t.packet.Text, t.packet.WantAck = it.onAir(p), c.wantAck
 	}
 	t.cost = m.price(len(t.packet.Text), r.relays)
-	t.packet.Reroute = r.seemsDead(t.cost)
+	// Where packets are counted and the radio repeats none, the used-up line may have only this one.
+	t.packet.Reroute = r.seemsDead(t.cost) || it.tells && c.part != nil && t.cost.Transmissions == 1 && o.config.Limits.MaxPerHour > 0
 	if t.cost.RepeatsBlindly && t.packet.WantAck && r.relays > 0 && r.relays <= r.policy.OnceRelays && !t.packet.Reroute && c.part.round < r.policy.OnceTries {
 		t.packet.Once, t.cost.AcksAck, t.cost.RetryAfter = true, false, 0
 	}
@@ -140,12 +141,12 @@ func (o *Outbox) refused(t *try, reason event.Reason) {
 }
 
 func (o *Outbox) done(r *route, it *item, p *part) {
-	it.held, it.movedAt = "", o.now
+	it.held, it.movedAt, it.cutFor = "", o.now, 0
 	switch {
 	case it.ended:
 	case p == it.preface:
 		it.preface = nil
-	case p.index >= 0 && p == it.parts[p.index] && !it.Done[p.index]:
+	case slices.Contains(it.parts, p) && !it.Done[p.index]:
 		it.Done[p.index], it.stalled = true, false
 		o.save(r, it)
 		o.emit(r, it, event.Event{Kind: event.Acked, Part: p.index + 1})
@@ -199,6 +200,10 @@ func (o *Outbox) receipt(receipt radio.Receipt) {
 		}
 		// The relay may repeat it once, and each further one it or its acknowledgement.
 		retries := r.policy.EchoRetries + r.policy.EchoRetriesPerRelay*float64(r.furtherRelays())
+		if t.packet.Relays == 0 {
+			// The reader's radio tries the old way back twice before it looks for the new one.
+			retries += 2
+		}
 		due = o.now.Add(time.Duration(r.policy.EchoRoundTrips*float64(t.cost.RoundTrip) + retries*float64(t.cost.RetryAfter)))
 	case radio.Unanswered:
 		o.settle(t)

@@ -172,9 +172,14 @@ func TestTheAgeStandsAfterALabelOrInALineOfItsOwn(t *testing.T) {
 		}
 		keeps("The pump is on and the tank is full. The gate is shut and all the sheep are in.", 3*time.Hour)
 		w.ada.reads("1/2 (3 h ago) The pump is on and the tank is full.", "2/2 The gate is shut and all the sheep are in.")
-		text, parts := w.answerOf(2)
+		keeps("The pump is on and the tank is full, as it was before noon. The gate is shut and all of the sheep are in the top field.", 5*time.Minute)
+		read := w.ada.receives(3)
+		w.contains(read[0], "1/3 (5 min ago) The pump")
+		w.contains(read[2], "field.")
+		// A further part would cut this one short.
+		text, parts := w.answerOf(4)
 		keeps(text, 5*time.Minute)
-		w.ada.reads("(5 min ago) An earlier message follows.", parts[0], parts[1])
+		w.ada.reads(append([]string{"(5 min ago) An earlier message follows."}, parts...)...)
 		keeps("Hi.", time.Minute)
 		w.ada.reads("Hi.")
 	}, confirmed, smallestParts)
@@ -197,7 +202,7 @@ func TestAnAnswerIsKeptFor24Hours(t *testing.T) {
 
 func TestANodeOutOfRangeCostsBoundedAirAndGetsItsAnswerWhenHeard(t *testing.T) {
 	onBothRadios(t, func(w *world) {
-		text, parts := w.answerOf(2)
+		text, parts := w.answerOf(4)
 		turn := w.ada.starts("report")
 		w.ada.SetAway(true)
 		turn.answers(text)
@@ -214,11 +219,11 @@ func TestANodeOutOfRangeCostsBoundedAirAndGetsItsAnswerWhenHeard(t *testing.T) {
 			w.between("a later hour's air", time.Duration(w.gateway.Status().Budget.AirUsed*float64(time.Second)), 1, 108*time.Second/10)
 		}
 		w.equal("the state", w.ada.status().State, "away")
-		w.host.learns("delivered 1/1", "kept 2/2")
+		w.host.learns("delivered 1/1", "kept 4/4")
 
 		w.ada.SetAway(false)
 		w.ada.isOverheard()
-		w.ada.reads("(5 h ago) An earlier message follows.", parts[0], parts[1])
+		w.ada.reads(append([]string{"(5 h ago) An earlier message follows."}, parts...)...)
 	}, confirmed, withBob)
 }
 
@@ -237,7 +242,7 @@ func TestANodeThatIsHeardButDeafIsTriedEverMoreRarely(t *testing.T) {
 		}
 		overhearFor(150)
 		// MeshCore has no ping, so there the search itself is by text.
-		if packets := overhearFor(120); packets == 0 || packets > map[bool]int{false: 9, true: 9 + 120/3}[w.isMeshCore()] {
+		if packets := overhearFor(120); packets == 0 || packets > map[bool]int{false: 9, true: 9 + 120*60/170}[w.isMeshCore()] {
 			w.Fatalf("%d packets in two hours", packets)
 		}
 		w.mesh.Base.SetLoss(0)
