@@ -77,7 +77,7 @@ func (c *Conversation) believes(m *message) bool {
 		return true
 	}
 	if c.out.drop(m, m.Doubt); affordable {
-		c.out.explain(m.Exchange, m.Doubt, words.LineUnverified)
+		c.out.explainInstead(m.Exchange, 0, m.Doubt, words.LineUnverified)
 	}
 	return false
 }

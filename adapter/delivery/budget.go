@@ -230,7 +230,7 @@ func (b *budget) fits(c claim, t tally) bool {
 		if c.class != event.News {
 			free -= a.line[meter]
 		}
-		if meter == seconds && !c.tells {
+		if meter == seconds {
 			// Our radio acknowledges the others' messages however full the hour is.
 			free -= c.acks
 		}

@@ -99,6 +99,9 @@ func (o *Outbox) heard(r *route, in Heard) {
 	if r.relays > 0 {
 		repeats = min(r.repeats, 0.6)
 	}
+	if cost.RepeatsBlindly {
+		repeats += 0.4 // Its text comes again too, whatever the relays do.
+	}
 	air := cost.AckAir + time.Duration((0.2+repeats)*float64(ackOfAck(cost)))
 	if in.Flooded {
 		air = cost.HearingAir

@@ -233,11 +233,10 @@ func (p *plan) mark(c *choice, at time.Time) time.Time {
 		follows := *c
 		follows.part = c.item.waiting()[1]
 		p.afford(&follows)
-		alone := follows.claim
-		follows.claim.ahead.add(c.claim.least, 1)
-		if alone.ahead = c.claim.least; p.o.budget.fits(alone, tally{}) {
-			affordable = latest(affordable, p.o.budget.fitsAt(p.o.now, follows.claim))
-		}
+		follows.claim.least.add(c.claim.least, 1)
+		follows.claim.worst.add(c.claim.least, 1)
+		// If they never fit together, this is zero.
+		affordable = latest(affordable, p.o.budget.fitsAt(p.o.now, follows.claim))
 	}
 	return affordable
 }
@@ -292,7 +291,7 @@ func (c *choice) precedes(other *choice) bool {
 
 // afford settles a choice's claim, and returns when the hour has room for it; zero if it never will.
 // A part goes with no acknowledgement only where the retransmissions could
-// never be paid for, or where it must not wait: news, and a short text on a
+// never be paid for, or where it must not wait: news that is not kept, and a short text on a
 // preset so slow that its retransmissions would claim half the hour.
 func (p *plan) afford(c *choice) time.Time {
 	b, now := &p.o.budget, p.o.now
@@ -302,7 +301,7 @@ func (p *plan) afford(c *choice) time.Time {
 	}
 	half := b.allowance(c.claim.lifted).forAnswers() / 2
 	at := b.fitsAt(now, c.claim)
-	mayForgo := c.item.Class == event.News || len(c.item.parts) == 1 && c.claim.worst[seconds] > half
+	mayForgo := c.item.Class == event.News && (!c.item.Kept || c.item.tells) || len(c.item.parts) == 1 && c.claim.worst[seconds] > half
 	if c.part == nil || at.Equal(now) || at.After(now) && !mayForgo {
 		return at
 	}
@@ -317,6 +316,9 @@ func (p *plan) claim(c choice, wantAck bool) claim {
 	claim := p.claimOf(c.route, c.item.Class)
 	if claim.tells, claim.fresh = c.item.tells, !c.item.stalled; c.part == nil {
 		claim.class, claim.tells = event.News, false
+	}
+	if claim.tells {
+		claim.acks /= 2
 	}
 	claim.least, claim.worst = p.o.price(c, wantAck)
 	return claim

@@ -103,7 +103,8 @@ func (o *Outbox) warnIfLow(c *choice) {
 	}
 	if !low || it.Page.Rest() != "" || len(it.onAir(p))+len("\n"+words.LineAirLow) > o.layout.Bytes {
 		// Where packets are counted, a line of its own would take the one that is kept for /ping.
-		r.warnAfter = low && a.line[packets] == 0
+		// On a slow preset it would take an answer's air.
+		r.warnAfter = low && a.line[packets] == 0 && a.line[seconds] < a.reserve[seconds]/5
 		return
 	}
 	// The warning's bytes must fit the hour too.
