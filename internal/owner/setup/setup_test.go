@@ -61,7 +61,7 @@ func TestFromAPortToAPairedNodeWithNotices(t *testing.T) {
 	ownertest.Families(t, func(t *testing.T, options sim.Options) {
 		ownertest.Virtual(t, options, func(r *ownertest.Rig) {
 			r.Put("config.yaml", ownersOwn)
-			m := machine(r, "7", "2", options.Radio, "maybe", "", "", " Y ", "")
+			m := machine(r, "7", "2", options.Radio, "maybe", "", "", " Y ", "", "")
 			opened := dialing(&m, nil)
 			done := start(r, m, Answers{Wait: time.Hour})
 			r.Person.Say(r.Code())
@@ -103,7 +103,7 @@ func TestItNamesEachDropAndAnswersTheFirstMessage(t *testing.T) {
 
 func TestAFailedRadioIsAskedForAgain(t *testing.T) {
 	ownertest.Virtual(t, sim.Options{}, func(r *ownertest.Rig) {
-		m := machine(r, "1", "", "ble://x", "'radio.local'", "1", "n", "n", "", "")
+		m := machine(r, "1", "", "ble://x", "'radio.local'", "1", "n", "n", "", "", "")
 		dialing(&m, map[string]error{"/dev/printer": link.ErrPortBusy})
 		r.Must(Run(r.Context(), m, Answers{}))
 		r.Shown(`(?s)another program has the serial port.*"ble://".*run: radio-dm-gateway pair`)
@@ -230,7 +230,7 @@ func TestNoticesReachANodePairedEarlierWithoutOpeningTheRadio(t *testing.T) {
 
 func TestTheNetworkIsSearchedOnRequest(t *testing.T) {
 	ownertest.Virtual(t, sim.Options{}, func(r *ownertest.Rig) {
-		m := machine(r, "n", "3", "", "", "", "")
+		m := machine(r, "n", "3", "", "", "", "", "")
 		m.Browse = func(context.Context) ([]Found, error) {
 			return []Found{{"tcp://127.0.0.9:4403", "shortname=\x1b[2J"}}, nil
 		}

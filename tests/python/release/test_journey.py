@@ -20,7 +20,7 @@ def answer_setup(terminal, station):
     """Name the radio, take the usual answer to each question, and pair."""
     terminal.expect("search the network")
     terminal.sendline(station.sim.base["url"])
-    for _ in range(4):
+    for _ in range(5):
         terminal.expect(r"\[(Y/n|y/N)\]")
         terminal.sendline()
     send_the_code(terminal, station)
@@ -28,7 +28,11 @@ def answer_setup(terminal, station):
 
 def assert_set_up(station):
     saved = yaml.safe_load((station.hermes.home / "config.yaml").read_text())
-    assert saved["platforms"][NAME]["extra"] == {"url": station.sim.base["url"], "delivery": "confirmed"}
+    assert saved["platforms"][NAME]["extra"] == {
+        "url": station.sim.base["url"],
+        "delivery": "confirmed",
+        "approval_parts": 3,
+    }
     assert saved["approvals"]["mode"] == "manual"
 
 
