@@ -21,7 +21,10 @@ import (
 var Drivers = []radio.Driver{meshtastic.Driver, meshcore.Driver}
 
 // The values of the setting delivery.
-const Timed, Confirmed = "timed", "confirmed"
+const (
+	Timed     = "timed"
+	Confirmed = "confirmed"
+)
 
 // MostAirtime is the highest airtime_percent.
 const MostAirtime = 10
