@@ -19,6 +19,8 @@ type Config struct {
 	Approvers []radio.NodeID
 	// Notify are the nodes that may be sent a notice, if they are allowed too.
 	Notify []radio.NodeID
+	// Names are the owner's own for the nodes.
+	Names map[radio.NodeID]string
 	// Pace names the defaults of the Limits: "timed" or "confirmed".
 	Pace string
 	delivery.Limits

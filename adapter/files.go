@@ -3,7 +3,6 @@ package adapter
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"radio-dm-gateway/adapter/conversation"
@@ -39,6 +38,9 @@ func (f *files) load(now time.Time) error {
 	}
 	s.now, s.roster = now, roster.New(s.config.Driver, s.program, s.config.Allowed, pins)
 	s.roster.ListGuests(s.config.Guests)
+	if err := f.loadNames(); err != nil {
+		return err
+	}
 	var hour hourDocument
 	if err := store.Load(hourName, formatVersion, &hour); err != nil {
 		return fmt.Errorf("cannot read the hour's count: %w", err)
@@ -65,7 +67,7 @@ func (f *files) load(now time.Time) error {
 	for id := range kept {
 		if s.roster.Node(id).Forgotten {
 			s.outbox.Withdraw(now, id, event.Forgotten, conversation.Drop{}.Matches)
-		} else if !slices.Contains(s.config.Notify, id) {
+		} else if !s.notifies(id) {
 			s.outbox.Withdraw(now, id, event.NoNotices, conversation.Drop{Class: event.Notice}.Matches)
 		}
 	}

@@ -92,7 +92,7 @@ type Queued struct {
 // The channel gets one value: once the text is on disk, so that "queued" survives a kill.
 func (g *Gateway) Send(node radio.NodeID, token, markdown string) <-chan Queued {
 	// A notice's address is typed by a person or an agent.
-	if contact, err := g.config.Driver.ParseNode(string(node)); err == nil {
+	if contact, err := g.config.Driver.ParseNode(g.Resolve(string(node))); err == nil {
 		node = contact.ID
 	}
 	plain, result, refusal := parts.Plain(markdown), make(chan Queued, 1), event.Closed
@@ -123,7 +123,7 @@ func (g *Gateway) textFor(node radio.NodeID, token, plain string) (delivery.Text
 		return delivery.Text{}, event.NoTurn
 	case token != "":
 		return g.touch(t).Reply(g.now, token, plain)
-	case !g.roster.Allows(node) || !slices.Contains(g.config.Notify, node):
+	case !g.roster.Allows(node) || !g.notifies(node):
 		return delivery.Text{}, event.NoNotices
 	case plain == "":
 		return delivery.Text{}, event.Empty
@@ -173,7 +173,8 @@ func (g *Gateway) Hint() string {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	layout := parts.Layout{Bytes: g.outbox.Usage(time.Now()).PartBytes}
-	return words.Hint(layout.Bytes, layout.Holds(g.config.MaxChunks), g.talkConfig.ApprovalRoom(g.config.Driver.Replayable), g.config.Notify)
+	notified := slices.DeleteFunc(g.roster.IDs(), func(id radio.NodeID) bool { return !g.notifies(id) })
+	return words.Hint(layout.Bytes, layout.Holds(g.config.MaxChunks), g.talkConfig.ApprovalRoom(g.config.Driver.Replayable), notified)
 }
 
 // Close refuses open questions and saves what is owed. Nothing is handed over

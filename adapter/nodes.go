@@ -8,6 +8,7 @@ import (
 	"radio-dm-gateway/adapter/conversation"
 	"radio-dm-gateway/adapter/delivery"
 	"radio-dm-gateway/adapter/event"
+	"radio-dm-gateway/adapter/people"
 	"radio-dm-gateway/adapter/roster"
 	"radio-dm-gateway/radio"
 )
@@ -30,7 +31,7 @@ const (
 // it to the first message. Only a key that the owner gives replaces a pin. It
 // returns once that is on disk.
 func (g *Gateway) Trust(text string) (radio.Contact, error) {
-	contact, err := g.config.Driver.ParseContact(text)
+	contact, err := g.config.Driver.ParseContact(g.Resolve(text))
 	if err != nil {
 		return contact, err
 	}
@@ -95,7 +96,7 @@ func (s *shell) admit(id radio.NodeID) {
 // Forget refuses a node from now on, even one that the settings list, until it
 // is trusted again. Its key, its turn and all that waits for it are dropped.
 func (g *Gateway) Forget(text string) (radio.NodeID, error) {
-	contact, err := g.config.Driver.ParseNode(text)
+	contact, err := g.config.Driver.ParseNode(g.Resolve(text))
 	if err != nil {
 		return "", err
 	}
@@ -110,6 +111,10 @@ func (g *Gateway) Forget(text string) (radio.NodeID, error) {
 		g.tell(id, conversation.Forget{})
 		g.outbox.Withdraw(g.now, id, event.Forgotten, conversation.Drop{}.Matches)
 		g.admit(id)
+		if g.names.Stored[id] != (people.Entry{}) {
+			g.names, _ = g.names.With(id, people.Entry{}) // An empty entry is never refused.
+			g.files.saveNames(nil)
+		}
 		g.files.savePins(func(err error) {
 			if g.log.Info("the owner forgot a node", "node", id); err != nil {
 				err = fmt.Errorf("%s is refused until the gateway restarts, but that could not be saved: %w", id, err)

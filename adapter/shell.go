@@ -11,6 +11,7 @@ import (
 	"radio-dm-gateway/adapter/conversation"
 	"radio-dm-gateway/adapter/delivery"
 	"radio-dm-gateway/adapter/event"
+	"radio-dm-gateway/adapter/people"
 	"radio-dm-gateway/adapter/roster"
 	"radio-dm-gateway/adapter/words"
 	"radio-dm-gateway/radio"
@@ -39,6 +40,7 @@ type shell struct {
 	timer  *time.Timer
 
 	roster *roster.Roster
+	names  people.Directory
 	talks  map[radio.NodeID]*talk
 	outbox *delivery.Outbox
 	// touched have had an input since they were last asked what to do, and wakes want to be asked at a time.
@@ -169,9 +171,9 @@ func (s *shell) callHost(node radio.NodeID, action conversation.Action) {
 	if s.closed {
 		return
 	}
-	var room delivery.Room
+	var about string
 	if _, offer := action.(conversation.Offer); offer {
-		room = s.outbox.Room(s.now, node)
+		about = s.turnContext(node)
 	}
 	s.calls.Go(func() {
 		ctx, cancel := context.WithTimeout(s.ctx, hostTimeout)
@@ -189,7 +191,7 @@ func (s *shell) callHost(node radio.NodeID, action conversation.Action) {
 			offered := conversation.Offered{Turn: a.Turn}
 			offered.Busy, err = s.host.HandleMessage(ctx, Message{
 				Node: node, Turn: a.Turn, Text: a.Text, IsCommand: a.IsCommand, Guest: s.guestOf(a),
-				Context: words.Context(room.Bytes, room.Packets, room.Wait),
+				Context: about,
 			})
 			offered.Refused = errors.Is(err, ErrHostRefused)
 			result = offered

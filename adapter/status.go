@@ -29,6 +29,9 @@ type Status struct {
 // NodeStatus is one node that the owner has named.
 type NodeStatus struct {
 	roster.Node
+	// Name is the owner's for it. Notices says that the agent may write to it unasked.
+	Name    string `json:"name,omitempty"`
+	Notices bool   `json:"notices"`
 	// State is "idle", "busy", "waiting for approval", "paused" or "away".
 	State string `json:"state"`
 	// Waiting counts messages behind its turn, and Unsent the parts on their way to it.
@@ -62,7 +65,7 @@ func (g *Gateway) Status() Status {
 		progress := g.outbox.Progress(g.now, id)
 		node := NodeStatus{
 			Node: g.roster.Node(id), State: "idle", Unsent: progress.Unsent, Held: progress.Held, HeldUntil: progress.Until,
-			LiftedUntil: progress.LiftedUntil, Sent: progress.Sent, Delivered: progress.Acked,
+			LiftedUntil: progress.LiftedUntil, Sent: progress.Sent, Delivered: progress.Acked, Name: g.names.Name(id), Notices: g.notifies(id),
 		}
 		if t := g.talks[id]; t != nil {
 			node.State, node.Waiting = t.State(g.now)

@@ -9,9 +9,9 @@ import (
 
 // Hint is for the agent's prompt: the bytes that fit a part and a reply, what can be approved, and whom it can write to later.
 func Hint(part, reply int, approvalRoom string, notify []radio.NodeID) string {
-	later := "You cannot message the person later, so promise no reminder and schedule none."
+	later := "You cannot message the person later, so promise no reminder and schedule none, unless the turn's context says that notices are on."
 	if len(notify) > 0 {
-		later = fmt.Sprintf("You can message %v later, for example with a scheduled reminder, and no other node.", notify)
+		later = fmt.Sprintf("You can message %v later, for example with a scheduled reminder, and another node only if the turn's context says that notices are on.", notify)
 	}
 	return fmt.Sprintf("You are talking over a slow LoRa radio. Write plain text, no Markdown or emoji, with the answer first. "+
 		"Put backticks only round a command, path or formula. "+
@@ -44,3 +44,12 @@ func Context(bytes, packetsLeft int, wait time.Duration) string {
 const GuestPrompt = "You are talking over a slow LoRa radio with a guest of its owner. Write plain text, no Markdown or emoji, with the answer first, " +
 	"in one or two sentences. You know nothing of the owner. You cannot run commands, message anyone or write later, so promise none of that. " +
 	"The guest can send /help for what the radio's gateway does by itself."
+
+// Sender tells the agent who is writing.
+func Sender(id radio.NodeID, name string, notices bool) string {
+	who := string(id)
+	if name != "" {
+		who = name + " (" + who + ")"
+	}
+	return fmt.Sprintf("The sender is %s, and notices to them are %s.", who, map[bool]string{true: "on", false: "off"}[notices])
+}

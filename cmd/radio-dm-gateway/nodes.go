@@ -15,9 +15,11 @@ import (
 
 type nodesCommand struct {
 	folderFlag
-	List   nodesListCommand   `cmd:"" default:"withargs" help:"List allowed nodes and recent strangers (the default)."`
-	Trust  nodesTrustCommand  `cmd:"" help:"Allow a node, or replace its pinned key."`
-	Forget nodesForgetCommand `cmd:"" help:"Refuse a node from now on, and drop its key."`
+	List    nodesListCommand    `cmd:"" default:"withargs" help:"List allowed nodes and recent strangers (the default)."`
+	Trust   nodesTrustCommand   `cmd:"" help:"Allow a node, or replace its pinned key."`
+	Name    nodesNameCommand    `cmd:"" help:"Give a node a name, which then works wherever its id does."`
+	Notices nodesNoticesCommand `cmd:"" help:"Let the agent write to a node unasked, or stop that."`
+	Forget  nodesForgetCommand  `cmd:"" help:"Refuse a node from now on, and drop its key."`
 }
 
 func (*nodesCommand) Help() string {
@@ -28,7 +30,9 @@ Examples:
   radio-dm-gateway nodes --json
   radio-dm-gateway nodes trust '!aabbccdd'
   radio-dm-gateway nodes trust '!aabbccdd=<public key in base64>'
-  radio-dm-gateway nodes forget '!aabbccdd'`
+  radio-dm-gateway nodes name '!aabbccdd' Sam
+  radio-dm-gateway nodes notices Sam on
+  radio-dm-gateway nodes forget Sam`
 }
 
 type nodesListCommand struct {
@@ -53,13 +57,13 @@ func (c *nodesListCommand) Run(ctx context.Context, parent *nodesCommand) error 
 		return nil
 	}
 	err = printTable(console.Out, func(table io.Writer) {
-		// The name comes last: anyone can write it, and its width is unknown.
-		fmt.Fprintln(table, "NODE\tACCESS\tLAST MESSAGE\tKEY\tNAME")
+		// The radio's own name comes last: anyone can write it, and its width is unknown.
+		fmt.Fprintln(table, "NODE\tACCESS\tLAST MESSAGE\tKEY\tNAME\tCALLS ITSELF")
 		for _, node := range list.Nodes {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", node.ID, access(node), ago(node.LastContact), cell(cmp.Or(node.Key, node.FirstKnown).String()), cell(list.Known[node.ID].Name))
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", node.ID, access(node), ago(node.LastContact), cell(cmp.Or(node.Key, node.FirstKnown).String()), cell(node.Name), cell(list.Known[node.ID].Name))
 		}
 		for _, node := range list.Strangers {
-			fmt.Fprintf(table, "%s\tstranger\t%s\t%s\t%s\n", node.ID, ago(node.At), cell(node.Key.String()), cell(list.Known[node.ID].Name))
+			fmt.Fprintf(table, "%s\tstranger\t%s\t%s\t-\t%s\n", node.ID, ago(node.At), cell(node.Key.String()), cell(list.Known[node.ID].Name))
 		}
 	})
 	if err != nil {
@@ -122,8 +126,38 @@ func (c *nodesTrustCommand) Run(ctx context.Context, parent *nodesCommand) error
 	return nil
 }
 
+type nodesNameCommand struct {
+	Node string `arg:"" help:"The node's id or name."`
+	Name string `arg:"" help:"One word, or '' for none."`
+}
+
+func (c *nodesNameCommand) Run(ctx context.Context, parent *nodesCommand) error {
+	return parent.describe(ctx, adapter.Description{Node: c.Node, Name: &c.Name}, "is called "+cmp.Or(c.Name, "by its id"))
+}
+
+type nodesNoticesCommand struct {
+	Node  string `arg:"" help:"The node's id or name."`
+	State string `arg:"" enum:"on,off" help:"on or off."`
+}
+
+func (c *nodesNoticesCommand) Run(ctx context.Context, parent *nodesCommand) error {
+	return parent.describe(ctx, adapter.Description{Node: c.Node, Notices: new(c.State == "on")}, "has notices "+c.State)
+}
+
+func (c *nodesCommand) describe(ctx context.Context, description adapter.Description, result string) error {
+	p, err := c.place()
+	if err != nil {
+		return err
+	}
+	id, err := ask(ctx, p, "nodes", owner.TakeFolder, control.Describe, description)
+	if err == nil {
+		fmt.Printf("%s %s.\n", id, result)
+	}
+	return err
+}
+
 type nodesForgetCommand struct {
-	Node string `arg:"" help:"The node's id."`
+	Node string `arg:"" help:"The node's id or name."`
 }
 
 func (c *nodesForgetCommand) Run(ctx context.Context, parent *nodesCommand) error {

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"time"
 
@@ -21,7 +22,7 @@ type setupCommand struct {
 	Approvals *bool         `negatable:"" help:"Have the host ask before dangerous commands, in up to 3 parts, and wait long enough for a radio."`
 	Notices   *bool         `negatable:"" help:"Let the agent write to the allowed nodes unasked."`
 	Share     string        `placeholder:"ADDRESS" help:"Let apps use the radio too: 127.0.0.1:4404 for this machine, 0.0.0.0:4404 for the local network, or off."`
-	Yes       bool          `short:"y" help:"Ask nothing: confirmed delivery, approvals in up to 3 parts, and the rest as it is."`
+	Yes       bool          `short:"y" help:"Ask nothing: confirmed delivery, approvals in up to 3 parts, notices, and the rest as it is."`
 	Wait      time.Duration `default:"10m" help:"How long to wait for the first message; 0 for not at all."`
 	Offline   bool          `help:"Save the settings without opening the radio."`
 }
@@ -50,10 +51,7 @@ func (c *setupCommand) Run(ctx context.Context) error {
 	}
 	machine := setup.Machine{
 		Install: p.install, DataDir: p.dir, System: ownSystem(), Console: p.console(),
-		Ports: setup.SerialPorts, Browse: setup.Browse,
-	}
-	if term.IsTerminal(int(os.Stdin.Fd())) {
-		machine.Terminal = os.Stdin
+		Ports: setup.SerialPorts, Browse: setup.Browse, Terminal: terminal(),
 	}
 	answers := setup.Answers{
 		URL: c.URL, MDNS: c.MDNS, Allow: c.Allow, Pair: c.Pair, Approvals: c.Approvals, Notices: c.Notices,
@@ -63,4 +61,12 @@ func (c *setupCommand) Run(ctx context.Context) error {
 		answers.Confirmed = new(*c.Delivery == "confirmed")
 	}
 	return p.forTerminal(setup.Run(ctx, machine, answers))
+}
+
+// terminal is nil where nobody can be asked.
+func terminal() io.Reader {
+	if term.IsTerminal(int(os.Stdin.Fd())) {
+		return os.Stdin
+	}
+	return nil
 }

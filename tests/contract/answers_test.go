@@ -335,7 +335,7 @@ func TestEachTurnIsToldWhatSuitsTheLinkAndWhatIsLeftOfTheHour(t *testing.T) {
 			w.ada.reads("The answer.")
 		}
 		turn := w.ada.starts("one more")
-		w.equal("the context", turn.context, suits+"The hour's airtime is used up, so the reply will wait about 57 min.")
+		w.contains(turn.context, suits+"The hour's airtime is used up, so the reply will wait about 57 min.")
 		turn.answers("The last.")
 		w.wait(55 * time.Minute)
 		w.contains(w.ada.receives(1)[0], "Airtime used up.")

@@ -55,6 +55,8 @@ const (
 	Pause         Method[PauseFor, link.State]    = "pause"
 	// PairGuest is no option of Pair, which an earlier gateway would ignore.
 	PairGuest Method[rpc.Empty, PairingCode] = "pair_guest"
+	// Describe names a node, or switches its notices.
+	Describe Method[adapter.Description, radio.NodeID] = "describe"
 	// Advertise returns the radio's contact link.
 	Advertise Method[Advert, string] = "advert"
 	// Record is added by whoever has the recorder.
@@ -69,6 +71,7 @@ func (s Service) Methods() rpc.Methods {
 	Inspect.add(all, func(rpc.Empty) (Inspection, error) { return s.inspect(), nil })
 	Trust.add(all, func(p NodeText) (radio.Contact, error) { return s.Rules.Trust(p.Node) })
 	Forget.add(all, func(p NodeText) (radio.NodeID, error) { return s.Rules.Forget(p.Node) })
+	Describe.add(all, s.Rules.Describe)
 	Pair.add(all, func(rpc.Empty) (PairingCode, error) {
 		code, until, err := s.Rules.Pair()
 		return PairingCode{code, until}, err

@@ -67,7 +67,7 @@ func (r *reader) contacts(e entry, driver radio.Driver) []radio.Contact {
 	var contacts []radio.Contact
 	places := map[radio.NodeID]int{}
 	for _, word := range r.words(e) {
-		contact, err := driver.ParseContact(word)
+		contact, err := driver.ParseContact(r.people.Resolve(word))
 		if err != nil {
 			r.refuse(e, err)
 			return nil

@@ -13,6 +13,7 @@ var names = [...]string{
 	"url", "allowed_nodes", "approvers", "notify_nodes", "delivery", "min_gap_seconds",
 	"max_per_hour", "chunk_bytes", "max_chunks", "approval_parts", "airtime_percent", "binary", "digest_channels",
 	"guests", "guest_tools", "tool_platforms", "share", "share_admin",
+	"names",
 }
 
 // Variable names the environment variable of a setting.
@@ -53,7 +54,7 @@ func spelling(key string) (letters string, prefixed bool) {
 // nearMiss returns the setting that an unknown key was probably meant to be, or "".
 func nearMiss(key string) string {
 	letters, _ := spelling(key)
-	if letters == "approvals" { // the hosts' own word
+	if letters == "approvals" || letters == "name" { // the hosts' own words
 		return ""
 	}
 	for _, name := range names {

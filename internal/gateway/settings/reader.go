@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"radio-dm-gateway/adapter/people"
 	"radio-dm-gateway/radio"
 )
 
@@ -32,6 +33,7 @@ const (
 type reader struct {
 	entries  map[string][]entry
 	misspelt map[string]bool
+	people   people.Directory
 	notes    []Note
 	errors   []error
 }

@@ -88,6 +88,8 @@ func Read(block map[string]any, getenv func(string) string) (Settings, error) {
 	driver := endpoint.Driver
 	s := Settings{Endpoint: endpoint}
 	s.Driver = driver
+	r.readNames(driver)
+	s.Names = r.people.Listed
 	s.Allowed = r.contacts(r.list("allowed_nodes"), driver)
 	s.Guests, s.GuestTools = r.guests(driver, s.Allowed), r.guestTools()
 	s.Approvers = r.approvers(driver, s.Allowed)

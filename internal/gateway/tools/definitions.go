@@ -66,7 +66,7 @@ func All() []Tool {
 			"which radio_status lists. It cannot broadcast. Airtime is scarce, so use it only when asked. " +
 			"Do not use it to answer a radio message: your final reply is sent by itself.",
 		parameters: []parameter{
-			{name: "node", about: "The node's id, such as !aabbccdd.", required: true},
+			{name: "node", about: "The node's id, such as !aabbccdd, or its name in radio_status.", required: true},
 			{name: "text", about: "Plain text, best under 150 bytes.", required: true},
 		},
 	}, {

@@ -34,9 +34,9 @@ func (b Box) send(ctx context.Context, given arguments) (any, error) {
 }
 
 func (b Box) parseNode(text string) (radio.Contact, error) {
-	node, err := b.Settings.Driver.ParseNode(text)
+	node, err := b.Settings.Driver.ParseNode(b.Gateway.Rules.Resolve(text))
 	if err != nil {
-		return node, fmt.Errorf("node must be one node's id, as radio_nodes shows it: %.200s", err.Error())
+		return node, fmt.Errorf("node must be one node's id or name, as radio_status shows it: %.200s", err.Error())
 	}
 	return node, nil
 }

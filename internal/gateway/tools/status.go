@@ -3,7 +3,6 @@ package tools
 import (
 	"context"
 	"math"
-	"slices"
 	"time"
 
 	"radio-dm-gateway/radio"
@@ -42,6 +41,7 @@ type hourReport struct {
 
 type ownNode struct {
 	Node        radio.NodeID `json:"node"`
+	Name        string       `json:"name,omitempty"`
 	State       string       `json:"state"`
 	Notify      bool         `json:"in_notify_nodes"`
 	LastMessage moment       `json:"last_message,omitzero"`
@@ -59,7 +59,7 @@ func (b Box) status(context.Context, arguments) (any, error) {
 	}
 	for _, n := range status.Nodes {
 		if n.Allowed {
-			r.Nodes = append(r.Nodes, ownNode{n.ID, n.State, slices.Contains(b.Settings.Notify, n.ID), momentOf(n.LastContact), n.Unsent})
+			r.Nodes = append(r.Nodes, ownNode{n.ID, n.Name, n.State, n.Notices, momentOf(n.LastContact), n.Unsent})
 		}
 	}
 	for _, fault := range status.Faults {

@@ -8,8 +8,11 @@ import (
 	"math"
 	"slices"
 
+	"radio-dm-gateway/adapter"
+	"radio-dm-gateway/internal/gateway/control"
 	"radio-dm-gateway/internal/gateway/settings"
 	"radio-dm-gateway/internal/hostconfig/install"
+	"radio-dm-gateway/internal/owner"
 	"radio-dm-gateway/radio"
 )
 
@@ -18,6 +21,7 @@ const (
 		"The timed pace sends at most 12 packets an hour, 20 seconds apart: 10 short answers. Both send a lost part again."
 	aboutParts   = "A command that needs your approval must fit one packet, on one line. In up to 3 parts, a longer one or a short script can be approved too."
 	aboutNotices = "With notices on, the agent may write to your radio unasked: a reminder, or the result of a scheduled job. They share the same airtime budget."
+	askNotices   = "Turn notices on (reminders need them)?"
 )
 
 func (s *setup) askAndSave(ctx context.Context) error {
@@ -36,12 +40,15 @@ func (s *setup) askAndSave(ctx context.Context) error {
 
 	// A list that the owner has narrowed is widened only by the flag.
 	listed := len(read.Notify) > 0
-	notices, err := s.confirm(ctx, s.Notices, listed, aboutNotices, "Turn notices on?")
+	notices, err := s.confirm(ctx, s.Notices, listed || !s.config.Sets("notify_nodes"), aboutNotices, askNotices)
 	if err != nil {
 		return err
 	}
-	if listed && !notices {
+	if !notices {
 		s.changed["notify_nodes"] = []any{}
+	}
+	if s.Notices != nil && !notices {
+		s.endPairedNotices(ctx)
 	}
 	s.Notices = new(notices && (s.Notices != nil || !listed))
 	if *s.Notices {
@@ -109,4 +116,20 @@ func (s *setup) addNotices(read settings.Settings, nodes ...radio.NodeID) {
 	if len(ids) > 0 {
 		s.changed["notify_nodes"] = ids
 	}
+}
+
+// endPairedNotices switches off those that pair or nodes switched on. A listed node's end with the list.
+func (s *setup) endPairedNotices(ctx context.Context) {
+	now, _ := s.session.Inspect(ctx)
+	for _, node := range now.Nodes {
+		if node.Notices {
+			_, _ = owner.Ask(ctx, s.session, control.Describe, adapter.Description{Node: string(node.ID), Notices: new(false)})
+		}
+	}
+}
+
+// AskNotices puts setup's question on notices by itself.
+func AskNotices(ctx context.Context, machine Machine) (*bool, error) {
+	notices, err := (&setup{Machine: machine}).confirm(ctx, nil, true, aboutNotices, askNotices)
+	return &notices, err
 }

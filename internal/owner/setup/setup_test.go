@@ -94,7 +94,7 @@ func TestItNamesEachDropAndAnswersTheFirstMessage(t *testing.T) {
 			if told := ownertest.Heard(r.Person); len(told) != 1 || !strings.HasPrefix(told[0], "The radio link works") {
 				r.Errorf("the person heard %q", told)
 			}
-			if !strings.Contains(r.Config(), string(r.Person.ID)) || r.Settings().Notify != nil {
+			if !strings.Contains(r.Config(), string(r.Person.ID)) || len(r.Settings().Notify) != 1 {
 				r.Error(r.Config())
 			}
 		})
@@ -245,7 +245,7 @@ func TestBesideARunningGatewayTheRadioIsNotOpened(t *testing.T) {
 	r := ownertest.New(t, sim.Options{})
 	r.Configure("delivery:", "approval_parts: 3\n      delivery:")
 	r.Serve("serve")
-	done := start(r, machine(r), Answers{Yes: true, Wait: time.Hour})
+	done := start(r, machine(r), Answers{Yes: true, Notices: new(false), Wait: time.Hour})
 	r.Shown("send any direct message")
 	r.Person.Say("hello")
 	r.Must(<-done)

@@ -75,9 +75,6 @@ func (s *setup) welcome(ctx context.Context) error {
 
 func (s *setup) putOffPairing() {
 	s.Console.Say("\nTo let your own radio in later, run: radio-dm-gateway pair")
-	if *s.Notices {
-		s.Console.Say("To give it notices after that, run: radio-dm-gateway setup --notices")
-	}
 }
 
 // reloadPatience is how long a host that reloads by itself may take to restart the gateway.
