@@ -166,8 +166,8 @@ func (b *budget) forget(now time.Time) {
 	b.urgent = slices.DeleteFunc(b.urgent, func(u Urgent) bool { return now.Sub(u.At) >= 24*time.Hour })
 }
 
-func (b *budget) alerts() int {
-	return len(slices.DeleteFunc(slices.Clone(b.spent), func(s *Spending) bool { return !s.Alert }))
+func (b *budget) alerts(node radio.NodeID) int {
+	return len(slices.DeleteFunc(slices.Clone(b.spent), func(s *Spending) bool { return !s.Alert || s.Node != node }))
 }
 
 // uses are a node's, oldest first.

@@ -145,7 +145,7 @@ func (o *Outbox) Add(now time.Time, text Text) (parts.Page, event.Reason) {
 
 func (r *route) twinOf(it *item) *item {
 	i := slices.IndexFunc(r.items, func(other *item) bool {
-		return other.Class == it.Class && other.Page.Text == it.Page.Text && (!it.paged() || other.Exchange == it.Exchange)
+		return other.Class == it.Class && other.Page.Text == it.Page.Text && (!it.paged() && it.About != event.BetweenPeople || other.Exchange == it.Exchange)
 	})
 	if i < 0 {
 		return nil

@@ -296,7 +296,7 @@ func (c *choice) precedes(other *choice) bool {
 func (p *plan) afford(c *choice) time.Time {
 	b, now := &p.o.budget, p.o.now
 	c.claim, c.wantAck = p.claim(*c, true), true
-	if c.item.Class == event.Alert && b.alerts() < alertsAnHour {
+	if c.item.Class == event.Alert && b.alerts(c.route.node) < alertsAnHour {
 		return now
 	}
 	half := b.allowance(c.claim.lifted).forAnswers() / 2

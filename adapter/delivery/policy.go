@@ -85,8 +85,8 @@ const (
 	// shortAnswer is the size of an ordinary one-packet answer.
 	shortAnswer = 120
 	urgentADay  = 3
-	// alertsAnHour is how many packets of alerts go however full the hour is.
-	alertsAnHour = 30
+	// alertsAnHour is how many parts of alerts go to a node, with their retries, however full the hour is.
+	alertsAnHour = 20
 )
 
 // doubled is first, doubled so many times, up to longest.

@@ -59,7 +59,7 @@ func (o *Outbox) send(c *choice) {
 	t.spent = &Spending{
 		At: o.now.Add(WriteTimeout), Node: r.node, Packets: int(worst[packets]), Air: time.Duration(worst[seconds] * float64(time.Second)),
 		Tail:   t.cost.RoundTrip + time.Duration(t.cost.Transmissions)*t.cost.RetryAfter,
-		Notice: c.claim.class == event.Notice, News: c.claim.class == event.News, Alert: it.Class == event.Alert, Lifted: c.claim.lifted,
+		Notice: c.claim.class == event.Notice, News: c.claim.class == event.News, Alert: it.Class == event.Alert && c.part != nil && c.part.tries == 0, Lifted: c.claim.lifted,
 	}
 	o.budget.spend(t.spent)
 	m.writing, o.tries[t.packet.Ticket], o.ready.Packet = t, t, &t.packet

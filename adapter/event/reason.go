@@ -67,6 +67,9 @@ const (
 	Cut Reason = "cut"
 )
 
+// BetweenPeople is what a text is About that belongs to /tell, /where, an alert or a check-in.
+const BetweenPeople Reason = "between_people"
+
 // How a question ends.
 const (
 	Approved    Reason = "approved"
