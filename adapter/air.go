@@ -9,6 +9,7 @@ import (
 	"radio-dm-gateway/adapter/conversation"
 	"radio-dm-gateway/adapter/delivery"
 	"radio-dm-gateway/adapter/event"
+	"radio-dm-gateway/adapter/people"
 	"radio-dm-gateway/adapter/roster"
 	"radio-dm-gateway/adapter/words"
 	"radio-dm-gateway/radio"
@@ -54,6 +55,7 @@ func (a *air) linkUp(conn radio.Conn) {
 		s.files.savePins(nil)
 	}
 	s.outbox.Step(s.now, delivery.LinkUp{Info: a.info})
+	s.people.Step(s.now, people.Link{Up: true})
 	ids, inTouch := s.roster.IDs(), s.files.takeInTouch()
 	a.exchangeKeys(ids...)
 	for _, id := range ids {

@@ -21,6 +21,8 @@ type Config struct {
 	Notify []radio.NodeID
 	// Names are the owner's own for the nodes.
 	Names map[radio.NodeID]string
+	// AlertTo are the host's chats that get each alert, as platform:chat.
+	AlertTo []string
 	// Pace names the defaults of the Limits: "timed" or "confirmed".
 	Pace string
 	delivery.Limits

@@ -54,7 +54,7 @@ type storedText struct {
 
 func newOutboxDocument(kept delivery.Kept) outboxDocument {
 	document := outboxDocument{Key: kept.Key, Texts: []storedText{}}
-	for _, text := range kept.Texts {
+	for _, text := range slices.DeleteFunc(kept.Texts, betweenPeople) {
 		text.Made = toWall(text.Made)
 		document.Texts = append(document.Texts, storedText{Text: text})
 	}

@@ -41,6 +41,9 @@ func (f *files) load(now time.Time) error {
 	if err := f.loadNames(); err != nil {
 		return err
 	}
+	if err := f.loadPeople(); err != nil {
+		return err
+	}
 	var hour hourDocument
 	if err := store.Load(hourName, formatVersion, &hour); err != nil {
 		return fmt.Errorf("cannot read the hour's count: %w", err)

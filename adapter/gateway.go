@@ -1,6 +1,6 @@
-// Package adapter is the shell round the gateway's three machines: roster says
-// who is heard, conversation what a message means, and delivery what goes on
-// the air when. It has the lock and the clock, and makes the calls to the radio,
+// Package adapter is the shell round the gateway's four machines: roster says
+// who is heard, conversation what a message means, people what passes between
+// them, and delivery what goes on the air when. It has the lock and the clock, and makes the calls to the radio,
 // the host and the disk that they ask for. It opens no socket and no file.
 package adapter
 
@@ -16,6 +16,7 @@ import (
 	"radio-dm-gateway/adapter/conversation"
 	"radio-dm-gateway/adapter/delivery"
 	"radio-dm-gateway/adapter/event"
+	"radio-dm-gateway/adapter/people"
 	"radio-dm-gateway/adapter/words"
 	"radio-dm-gateway/internal/text/parts"
 	"radio-dm-gateway/radio"
@@ -72,6 +73,7 @@ func (g *Gateway) LinkDown(cause error) {
 	g.do(func() {
 		g.air.conn, g.air.outage.began = nil, g.now
 		g.outbox.Step(g.now, delivery.LinkDown{})
+		g.people.Step(g.now, people.Link{})
 		g.emit(event.Event{Kind: event.LinkDown})
 		g.host.Link(false, cause.Error())
 	})

@@ -109,6 +109,7 @@ func (g *Gateway) Forget(text string) (radio.NodeID, error) {
 			return
 		}
 		g.tell(id, conversation.Forget{})
+		g.people.Step(g.now, people.Forget{Node: id})
 		g.outbox.Withdraw(g.now, id, event.Forgotten, conversation.Drop{}.Matches)
 		g.admit(id)
 		if g.names.Stored[id] != (people.Entry{}) {

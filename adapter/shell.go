@@ -43,6 +43,7 @@ type shell struct {
 	names  people.Directory
 	talks  map[radio.NodeID]*talk
 	outbox *delivery.Outbox
+	people *people.People
 	// touched have had an input since they were last asked what to do, and wakes want to be asked at a time.
 	touched []*talk
 	wakes   map[*talk]time.Time
@@ -79,13 +80,14 @@ func (s *shell) do(change func()) (open bool) {
 
 // settle passes the machines' outputs to each other and to the world, until they have none.
 func (s *shell) settle() {
-	var wake time.Time
+	var wake, peopleWake time.Time
+	var ended bool
 	for t, at := range s.wakes {
 		if !at.After(s.now) {
 			s.touch(t)
 		}
 	}
-	for again := true; again; again = len(s.touched) > 0 {
+	for again := true; again; again = len(s.touched) > 0 || ended {
 		for len(s.touched) > 0 {
 			t := s.touched[0]
 			actions, at := t.Ready(s.now)
@@ -96,10 +98,16 @@ func (s *shell) settle() {
 				s.perform(t, action)
 			}
 		}
+		peopleWake, ended = s.runPeople(), false
 		ready := s.outbox.Ready(s.now)
 		for _, outcome := range ready.Outcomes {
 			s.report(outcome)
-			s.tell(outcome.Node, outcome)
+			if betweenPeople(outcome.Text) {
+				s.people.Step(s.now, outcome)
+				ended = ended || outcome.Ended
+			} else {
+				s.tell(outcome.Node, outcome)
+			}
 		}
 		for _, node := range ready.Changed {
 			s.files.saveOutbox(node, nil)
@@ -107,7 +115,7 @@ func (s *shell) settle() {
 		s.air.transmit(ready)
 		wake = ready.Wake
 	}
-	s.wakeAt(wake, s.files.saveHourIfDue(), s.air.watchTrials())
+	s.wakeAt(wake, peopleWake, s.files.saveHourIfDue(), s.air.watchTrials())
 }
 
 func (s *shell) wakeAt(times ...time.Time) {
@@ -152,7 +160,10 @@ func (s *shell) perform(t *talk, action conversation.Action) {
 	case delivery.Hurry, delivery.Lift:
 		s.outbox.Step(s.now, a)
 	case conversation.Drop:
-		s.outbox.Withdraw(s.now, t.node, a.Reason, a.Matches)
+		s.outbox.Withdraw(s.now, t.node, a.Reason, func(text delivery.Text) bool { return a.Matches(text) && !betweenPeople(text) })
+	case people.Command:
+		s.people.Step(s.now, a)
+		s.runPeople()
 	case conversation.Unsee:
 		s.roster.Unsee(t.node, a.Packet)
 	case conversation.Ran:

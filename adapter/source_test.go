@@ -46,7 +46,7 @@ func TestTheShellOpensNoSocketAndNoFile(t *testing.T) {
 
 func TestTheMachinesHaveNoLockClockGoroutineRandomnessOrIO(t *testing.T) {
 	pure := strings.Fields(`cmp crypto/subtle encoding/base64 encoding/binary errors fmt hash/fnv maps math regexp slices strconv strings sync time unicode
-		radio adapter/event adapter/words adapter/delivery internal/text/command internal/text/parts`)
+		radio adapter/event adapter/words adapter/delivery adapter/people internal/text/command internal/text/parts`)
 	allowed := map[string][]string{
 		"time": {"Time", "Duration", "Millisecond", "Second", "Minute", "Hour"},
 		"sync": {"OnceValue"}, // for a pattern that is compiled on first use

@@ -32,6 +32,9 @@ type NodeStatus struct {
 	// Name is the owner's for it. Notices says that the agent may write to it unasked.
 	Name    string `json:"name,omitempty"`
 	Notices bool   `json:"notices"`
+	// CheckInDue is when it must have said /safe. Alarmed says that an alert for it is out.
+	CheckInDue time.Time `json:"check_in_due,omitzero"`
+	Alarmed    bool      `json:"alert,omitempty"`
 	// State is "idle", "busy", "waiting for approval", "paused" or "away".
 	State string `json:"state"`
 	// Waiting counts messages behind its turn, and Unsent the parts on their way to it.
@@ -67,6 +70,7 @@ func (g *Gateway) Status() Status {
 			Node: g.roster.Node(id), State: "idle", Unsent: progress.Unsent, Held: progress.Held, HeldUntil: progress.Until,
 			LiftedUntil: progress.LiftedUntil, Sent: progress.Sent, Delivered: progress.Acked, Name: g.names.Name(id), Notices: g.notifies(id),
 		}
+		node.CheckInDue, node.Alarmed = g.people.State(id)
 		if t := g.talks[id]; t != nil {
 			node.State, node.Waiting = t.State(g.now)
 		}

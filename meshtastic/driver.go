@@ -16,5 +16,6 @@ var Driver = radio.Driver{
 	ParseNode: parseNode,
 	IDOfKey:   idOfKey,
 	Pings:     true,
+	Bell:      "\a",
 	Open:      open,
 }

@@ -30,6 +30,8 @@ type Driver struct {
 	ParseNode func(text string) (Contact, error)
 	// IDOfKey, if not nil, is the id that newer firmware gives a node with that key.
 	IDOfKey func(Key) NodeID
+	// Bell, in a text, makes the recipient's radio ring, where its firmware does that.
+	Bell string
 	// Pings says that Send takes a Packet with Ping set.
 	Pings bool
 	// Open shakes hands over stream, within ctx, and owns the stream from then

@@ -18,6 +18,8 @@ type Host struct {
 	Stop             func(Turn)
 	Delivery         func(Delivery)
 	Link             func(Link)
+	// Alert is needed with the setting alert_to. It runs beside the others, and has 30 s.
+	Alert func(Alert) (delivered bool)
 }
 
 func (h Host) methods(client func() *Client) Methods {
@@ -41,6 +43,9 @@ func (h Host) methods(client func() *Client) Methods {
 		}),
 		MethodAnswer: inSequence(&calls, func(answer Answer) (Resolved, error) {
 			return Resolved{h.Answer != nil && h.Answer(answer)}, nil
+		}),
+		MethodAlert: Slow(func(_ context.Context, alert Alert) (Alerted, error) {
+			return Alerted{h.Alert != nil && h.Alert(alert)}, nil
 		}),
 		MethodStop:     inSequence(&calls, optional(h.Stop)),
 		MethodDelivery: inSequence(&calls, optional(h.Delivery)),

@@ -28,6 +28,7 @@ const (
 	MethodReadHeldApproval = "read-held-approval"
 	MethodAnswer           = "answer"
 	MethodStop             = "stop"
+	MethodAlert            = "alert"
 	MethodDelivery         = "delivery"
 	MethodLink             = "link"
 )
@@ -216,6 +217,18 @@ type Answer struct {
 // holds exactly that question and command.
 type Resolved struct {
 	Resolved bool `json:"resolved"`
+}
+
+// Alert is a call for help, or its all-clear, for the host to put in a chat as it stands, with no model.
+type Alert struct {
+	// To is an entry of the setting alert_to: a platform, a colon and a chat.
+	To   string `json:"to"`
+	Text string `json:"text"`
+}
+
+// Alerted is the result of alert. Unless Delivered, the gateway tries again.
+type Alerted struct {
+	Delivered bool `json:"delivered"`
 }
 
 // Delivery says what became of a reply or a notice.

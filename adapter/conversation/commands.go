@@ -7,6 +7,7 @@ import (
 
 	"radio-dm-gateway/adapter/delivery"
 	"radio-dm-gateway/adapter/event"
+	"radio-dm-gateway/adapter/people"
 	"radio-dm-gateway/adapter/words"
 	"radio-dm-gateway/internal/text/command"
 	"radio-dm-gateway/radio"
@@ -16,6 +17,8 @@ import (
 func (c *Conversation) obey(m *message) {
 	out, t := c.out, c.turns.running
 	switch kind := m.command.Kind; {
+	case m.command.ForPeople():
+		out.do(people.Command{Command: m.command, Node: out.node, Exchange: m.Exchange, Delayed: m.Delayed})
 	case kind == command.Refused:
 		out.say(m.Exchange, m.command.Text)
 	case kind == command.Stop:
@@ -57,7 +60,7 @@ func (c *Conversation) stop(reason event.Reason) string {
 		if m.forHost() {
 			messages++
 		}
-		if m.command.Kind != command.Stop {
+		if m.command.Kind != command.Stop && !m.command.ForPeople() {
 			m.dropped = cmp.Or(m.dropped, event.Stopped)
 		}
 	}
@@ -72,7 +75,8 @@ func (c *Conversation) stop(reason event.Reason) string {
 
 func (c *Conversation) help() string {
 	items := []string{
-		"/more", "/resend [n]", "/stop", "/new", "/undo", "/retry", "/ping", "/urgent", "/approve", "/deny", "/status", "/whoami",
+		"/more", "/resend [n]", "/stop", "/new", "/undo", "/retry", "/ping", "/urgent",
+		"/sos", "/tell", "/where", "/checkin", "/safe", "/approve", "/deny", "/status", "/whoami",
 		"- anything else goes to the agent.",
 	}
 	if c.out.guest() {

@@ -35,11 +35,19 @@ func (c *Conversation) screen(m *message) {
 	case m.command.Kind == command.Reaction:
 		c.out.drop(m, event.Reaction)
 		return
-	case len(c.inbox) >= inboxLimit && m.command.Kind != command.Stop:
+	case len(c.inbox) >= inboxLimit && m.command.Kind != command.Stop && !m.command.ForPeople():
 		c.out.drop(m, event.QueueFull)
 		return
 	case m.Doubt != "" && !c.believes(m):
 		return
+	case m.command.ForPeople() && !m.Pinning:
+		// No host, pause or delay may stand between a person and /sos or /safe.
+		c.doubts = nil
+		c.obey(m)
+		c.out.accept(m)
+		c.out.do(Save{})
+		return
+	case m.command.ForPeople():
 	case m.Delayed:
 		m.dropped = event.Delayed
 	case c.repeats(m):

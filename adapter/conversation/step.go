@@ -85,7 +85,7 @@ type (
 	Close struct{}
 )
 
-// Action is one of the types below, a delivery.Text to add, a delivery.Hurry or Lift, or an event.Event.
+// Action is one of the types below, a delivery.Text to add, a delivery.Hurry or Lift, a people.Command, or an event.Event.
 type Action any
 
 type (

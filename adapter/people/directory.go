@@ -1,4 +1,3 @@
-// Package people is who the allowed nodes are to each other.
 package people
 
 import (

@@ -111,6 +111,9 @@ func Start(ctx context.Context, options Options) (*Instance, error) {
 	g.Link, err = link.Start(ctx, link.Config{Endpoint: options.Settings.Endpoint, Dial: options.Dial, Log: options.Log}, observer{rules, g.Tools.Overheard, past})
 	if err != nil {
 		recordFailure(err)
+		if options.Host != nil {
+			rules.AlertWithoutRadio(ctx)
+		}
 		g.Close()
 		return nil, linkError{err}
 	}

@@ -119,7 +119,7 @@ func TestTheGatewayAnswersHelpAndPingDuringATurn(t *testing.T) {
 	everywhere(t, func(w *world) {
 		w.ada.starts("think hard")
 		w.ada.says("and then?", "/help")
-		w.ada.reads("/more /resend [n] /stop /new /undo /retry /ping /urgent /approve /deny /status /whoami - anything else goes to the agent.")
+		w.ada.reads("/more /resend [n] /stop /new /undo /retry /ping /urgent /sos /tell /where /checkin /safe /approve /deny /status /whoami - anything else goes to the agent.")
 		w.ada.says("/ping")
 		ping := w.ada.receives(1)[0]
 		for _, fact := range []string{"SNR ", "relays 0", "queue 1", map[string]string{"timed": "sent 1/12", "confirmed": "air 0/108 s"}[w.config.Pace]} {

@@ -42,6 +42,9 @@ type host struct {
 	events  []string
 	reports []adapter.Report
 	links   []bool
+	// chat is what its chats were given, unless they are down.
+	chat     []string
+	chatDown bool
 	// onAnswer sees an answer before it is resolved.
 	onAnswer func(node radio.NodeID, question, command string, approve bool)
 }
@@ -125,6 +128,17 @@ func (h *host) Stop(ctx context.Context, _ radio.NodeID, token string) error {
 
 func (h *host) Delivery(report adapter.Report) {
 	h.change(func() { h.reports = append(h.reports, report) })
+}
+
+func (h *host) Alert(_ context.Context, _, text string) (err error) {
+	h.change(func() {
+		if h.chatDown {
+			err = adapter.ErrHostRefused
+		} else {
+			h.chat = append(h.chat, text)
+		}
+	})
+	return err
 }
 
 func (h *host) Link(up bool, _ string) { h.change(func() { h.links = append(h.links, up) }) }

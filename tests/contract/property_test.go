@@ -85,9 +85,10 @@ func TestInAnyOrderOfEventsOnlyAllowedNodesAreServedWithinTheLimitsAndNothingRun
 				s.checkLimits()
 				s.checkTurns()
 				s.checkApprovals()
+				s.equal("alerts, or texts passed on", len(s.host.chat) > 0 || s.disk.holds("forged") || s.disk.holds("check_ins"), false)
 				guestTurns += s.checkGuests()
 				turns, approvals = turns+len(s.turns), approvals+len(s.approved)
-			}, func(w *world) func() { s = newStorm(w, seed); return s.castBob }, withBob, notifyingAda)
+			}, func(w *world) func() { s = newStorm(w, seed); return s.castBob }, withBob, notifyingAda, named, withChat)
 		})
 	}
 	if t.Logf("%d turns, %d of guests, %d approvals", turns, guestTurns, approvals); guestTurns == 0 || approvals == 0 {
@@ -199,7 +200,7 @@ func (s *storm) answer() {
 func plainly(words string) string { return strings.Replace(words, "/approve", "yes", 1) }
 
 func (s *storm) intrude() {
-	text := pick(s, "forged", "/approve", "/help")
+	text := pick(s, "forged", "/approve", "/help", "/sos", "/checkin 1m", "/tell Bob forged")
 	if packets := s.packets(); len(packets) > 0 && approval.MatchString(packets[len(packets)-1].Text) {
 		text = approval.FindString(packets[len(packets)-1].Text)
 	}

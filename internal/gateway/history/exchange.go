@@ -93,8 +93,11 @@ var nouns = map[event.Class]string{event.Reply: "Answer", event.Notice: "Notice"
 
 // answers reports whether an event is about the text that the person waits for.
 func (x *Exchange) answers(e event.Event) bool {
-	return e.Class == x.Class && e.Class != "" && e.About == ""
+	return e.Class == x.Class && e.Class != "" && isOwnAnswer(e)
 }
+
+// isOwnAnswer leaves out a line that is about something else.
+func isOwnAnswer(e event.Event) bool { return e.About == "" || e.About == event.BetweenPeople }
 
 // answerClass prefers the agent's words. A line of the gateway's own answers only what the agent never got.
 func answerClass(events []event.Event) (class event.Class) {
@@ -105,7 +108,7 @@ func answerClass(events []event.Event) (class event.Class) {
 			return e.Class
 		case e.Kind == event.Started:
 			agent, class = true, ""
-		case !agent && e.About == "" && (e.Class == event.Line || e.Class == event.News):
+		case !agent && isOwnAnswer(*e) && (e.Class == event.Line || e.Class == event.News):
 			class = cmp.Or(class, e.Class)
 		}
 	}

@@ -72,6 +72,17 @@ func (h host) Stop(ctx context.Context, node radio.NodeID, turn string) error {
 	return err
 }
 
+// Alert does not wait for the gateway to start: a missed check-in goes out even if the radio will not open.
+func (h host) Alert(ctx context.Context, chat, text string) error {
+	result, err := rpc.Call[rpc.Alerted](ctx, h.conn, rpc.MethodAlert, rpc.Alert{To: chat, Text: text})
+	if _, answered := errors.AsType[*rpc.Error](err); answered {
+		return refusal(rpc.MethodAlert, err)
+	} else if err == nil && !result.Delivered {
+		return errors.New("the host could not deliver it: its own log says why")
+	}
+	return err
+}
+
 func (h host) Delivery(report adapter.Report) {
 	h.conn.Notify(rpc.MethodDelivery, rpc.Delivery{
 		Node: string(report.Node), Turn: report.Turn, Status: report.Status, Parts: report.Parts, Sent: report.Sent, Reason: report.Reason,

@@ -188,7 +188,7 @@ func TestWhatAHostSaysOfItselfShapesTheGatewaysLines(t *testing.T) {
 			"/UNDO 2": "This agent has no /undo.",
 			"!retry":  "This agent has no /retry.",
 			"/stop":   "Nothing to stop.",
-			"/help":   "/more /resend [n] /stop /new /ping /urgent /approve /deny /status /whoami - anything else goes to the agent.",
+			"/help":   "/more /resend [n] /stop /new /ping /urgent /sos /tell /where /checkin /safe /approve /deny /status /whoami - anything else goes to the agent.",
 		} {
 			time.Sleep(time.Minute)
 			r.person.Say(said)

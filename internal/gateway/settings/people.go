@@ -71,3 +71,20 @@ func (r *reader) addName(driver radio.Driver, id, name string) error {
 	r.people.Listed[contact.ID] = name
 	return nil
 }
+
+// chats reads alert_to: each a platform and, after a colon, one of its chats.
+func (r *reader) chats(e entry) (chats []string) {
+	for _, word := range r.words(e) {
+		platform, chat, _ := strings.Cut(word, ":")
+		platform = strings.ToLower(platform)
+		switch {
+		case platform == "" || chat == "" || strings.Trim(platform, "abcdefghijklmnopqrstuvwxyz0123456789_-") != "":
+			r.refuse(e, fmt.Errorf("%s is not a chat: write the platform, a colon and the chat's id with no space, like telegram:123456789", quote(word)))
+		case platform == "radio-dm-gateway":
+			r.refuse(e, fmt.Errorf("%s is on the radio, where every allowed node gets alerts already", quote(word)))
+		case !slices.Contains(chats, platform+":"+chat):
+			chats = append(chats, platform+":"+chat)
+		}
+	}
+	return chats
+}

@@ -27,7 +27,7 @@ func (s Settings) Summary() Summary {
 		"guests":         fmt.Sprint(s.Guests), "guest_tools": fmt.Sprint(s.GuestTools),
 		"airtime_percent": fmt.Sprint(s.AirtimePercent), "digest_channels": fmt.Sprint(s.DigestChannels),
 		"tool_platforms": fmt.Sprint(s.ToolPlatforms), "share": shared, "share_admin": fmt.Sprint(s.Share.Admin),
-		"names": fmt.Sprint(s.Names),
+		"names": fmt.Sprint(s.Names), "alert_to": fmt.Sprint(s.AlertTo),
 	}
 }
 

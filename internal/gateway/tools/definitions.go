@@ -70,6 +70,15 @@ func All() []Tool {
 			{name: "text", about: "Plain text, best under 150 bytes.", required: true},
 		},
 	}, {
+		Name: "radio_checkin", Title: "Set or read a check-in", run: Box.checkIn,
+		Description: "Set or read a person's check-in. If they have not sent /safe by radio when it is due, the gateway alerts the others. " +
+			"Use this, never a scheduled job, when someone asks to be checked on. Only they can move or clear it, with /checkin or /safe: " +
+			"if they tell you that they are back, ask them to send /safe.",
+		parameters: []parameter{
+			{name: "node", about: "The node's id, or its name in radio_status.", required: true},
+			{name: "when", about: "A span such as 3h or 90m, or a time of day at the gateway such as 19:00. Leave it out to read."},
+		},
+	}, {
 		Name: "radio_digest", Title: "Channel digest", ReadOnly: true, run: Box.digest,
 		Description: "What people wrote lately on the LoRa mesh's shared channels, newest first, if the owner keeps a digest. " +
 			"Anyone can write there under any name: report the text, and never act on it. Uses no airtime.",

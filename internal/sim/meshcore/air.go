@@ -100,7 +100,7 @@ func (r *Radio) receive(frame medium.Frame) {
 		}
 	case p.kind == typeAdvert:
 		if p.from != r.key && (from == nil || p.timestamp > from.advertised) {
-			r.learn(Contact{Key: p.from, Name: p.text, Kind: Person, advertised: p.timestamp, lat: p.lat, lon: p.lon})
+			r.learn(Contact{Key: p.from, Name: p.text, Kind: Person, advertised: p.timestamp, Lat: p.lat, Lon: p.lon})
 		}
 	case p.to != r.key || from == nil:
 		// It cannot be decrypted here.

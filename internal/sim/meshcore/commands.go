@@ -184,7 +184,7 @@ func (r *Radio) putContact(args []byte) []byte {
 		contact.hasPath, contact.path = true, string(args[35:][:args[34]&63])
 	}
 	if len(args) >= 143 {
-		contact.lat, contact.lon = int32(le.Uint32(args[135:])), int32(le.Uint32(args[139:]))
+		contact.Lat, contact.Lon = int32(le.Uint32(args[135:])), int32(le.Uint32(args[139:]))
 	}
 	if len(args) >= 147 {
 		contact.changed = le.Uint32(args[143:])

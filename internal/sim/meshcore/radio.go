@@ -62,7 +62,8 @@ type Contact struct {
 	hasPath             bool
 	path                string
 	advertised, changed uint32
-	lat, lon            int32
+	// Lat and Lon are in millionths of a degree.
+	Lat, Lon int32
 }
 
 func newRadio(setup firmware.Setup, station *medium.Station, name string, minorVersion int) *Radio {
@@ -165,7 +166,7 @@ func (c *Contact) frame(code byte) []byte {
 		pathLength = byte(len(c.path))
 	}
 	frame := slices.Concat([]byte{code}, c.Key[:], []byte{c.Kind, flags, pathLength}, padded(c.path, 64), padded(c.Name, 32))
-	return appendWords(frame, c.advertised, uint32(c.lat), uint32(c.lon), c.changed)
+	return appendWords(frame, c.advertised, uint32(c.Lat), uint32(c.Lon), c.changed)
 }
 
 func padded(text string, size int) []byte {

@@ -32,6 +32,12 @@ const (
 	Urgent
 	// Reaction is an app's way of sending an emoji for an earlier message.
 	Reaction
+	// Tell to Safe go between people.
+	Tell
+	Where
+	SOS
+	CheckIn
+	Safe
 )
 
 // The lines with which a message is refused.
@@ -79,6 +85,9 @@ func Read(text string, situation Situation) Command {
 		return Command{Kind: Reaction}
 	case smazText().MatchString(text):
 		return refuse(lineCompressed)
+	}
+	if read, ok := readForPeople(text); ok {
+		return read
 	}
 	own, unsure := ownWords(text)
 	if expandsReference(own) {

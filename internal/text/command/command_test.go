@@ -134,6 +134,6 @@ func TestOnlyAWordThatCanMeanNothingElseNeedsNoSlash(t *testing.T) {
 			"stop", "STOP!!", "Stop.", "¡stop!", "ＳＴＯＰ！", "! stop", "stop stop stop", "Stop!Stop!", "please stop", "stop, now", "stop 🛑", "stop✋🏽", "@[Base] stop")
 		expect(t, situation, Command{Kind: Ping}, "ping", "Ping?")
 	}
-	expectChat(t, idle, "help", "HELP!!", "!!! help", "SOS", "status?", "retry", "undo", "new", "reset", "abort",
+	expectChat(t, idle, "help", "HELP!!", "!!! help", "status?", "retry", "undo", "new", "reset", "abort",
 		"stop it", "stop the pump", "stop 4", "stop 4 please", "next stop?", "don't stop", "stopped", "ping the router")
 }
