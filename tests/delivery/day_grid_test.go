@@ -25,7 +25,7 @@ type days struct {
 	// charged and sent are seconds on air, for each hour.
 	charged, sent []float64
 	// The trials' results, one for each day.
-	awayFirst, awayLater, backSilent, backHeard, short, gained []float64
+	awayFirst, awayLater, backSilent, backHeard, short, gained, sosToAir, helpFailed []float64
 }
 
 // TestDay prints two tables for each family. -run Day/family/row/policy narrows it.
@@ -117,6 +117,8 @@ func (c *days) runTrials(t *testing.T, seed uint64) {
 	c.awayFirst, c.awayLater = append(c.awayFirst, 100*first), append(c.awayLater, 100*later)
 	c.backSilent = append(c.backSilent, seconds(comeBack(t, c.cast, seed, false)))
 	c.backHeard = append(c.backHeard, seconds(comeBack(t, c.cast, seed, true)))
+	toAir, failed := callForHelp(t, c.cast, seed)
+	c.sosToAir, c.helpFailed = append(c.sosToAir, seconds(toAir)), append(c.helpFailed, failed)
 	if c.row.Conditions == preset("lossy-relay") && c.policy.name() == oursSetup.name() {
 		c.short = append(c.short, float64(shortAnswers(t, c.cast, seed)))
 	}
@@ -173,6 +175,7 @@ func (c *days) figures(row []*days) []figure {
 		{"charged", "%.2f", sum(c.charged) / sum(c.sent), 1, 1.15, 0},
 		{"short", "%.1f", sum(c.short) / float64(len(c.short)), 20, unbounded, 0},
 		trials("new relay", "%.0f", c.gained, 5),
+		trials("SOS to air", "%.1f s", c.sosToAir, 3), trials("help failed", "%.0f", c.helpFailed, 0),
 		share("slow", missSlow, slow),
 		share("no pong", missPing, unbounded),
 	}
