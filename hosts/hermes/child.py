@@ -14,7 +14,7 @@ from . import NAME, GatewayError, binary
 log = logging.getLogger(__name__)
 
 Fields = dict[str, Any]
-Handlers = Mapping[str, Callable[[Fields], Fields]]
+Handlers = Mapping[str, Callable[[Fields], Fields | asyncio.Task[Fields]]]
 
 _MAX_LINE = 1 << 20
 _ENVELOPE = 1024  # More than a line needs besides its text.
@@ -36,10 +36,11 @@ def _encode(value: object) -> bytes:
 
 
 class Child:
-    """Handlers are plain functions, so calls take effect in the order they arrive."""
+    """Handlers are plain functions, so calls take effect in order. One that must wait returns a task."""
 
     def __init__(self) -> None:
         self._process: asyncio.subprocess.Process | None = None
+        self._tasks: set[asyncio.Task[Fields]] = set()
         self._ids = itertools.count(1)
         self._results: dict[int, asyncio.Future[Fields]] = {}
 
@@ -128,12 +129,24 @@ class Child:
         await logging_task
         return status
 
+    def _finish(self, call: Fields, task: asyncio.Task[Fields]) -> None:
+        self._tasks.discard(task)
+        if not task.cancelled():
+            self._answer(call, {"result": task.result()})
+
+    def _answer(self, call: Fields, response: Fields) -> None:
+        if "id" in call:
+            with contextlib.suppress(GatewayError):
+                self._write({"id": call["id"], **response})
+
     def _receive(self, message: Fields, handlers: Handlers) -> None:
         if "method" in message:
             response = _respond(message["method"], message.get("params") or {}, handlers)
-            if "id" in message:
-                with contextlib.suppress(GatewayError):
-                    self._write({"id": message["id"], **response})
+            if isinstance(task := response.get("result"), asyncio.Task):
+                self._tasks.add(task)
+                task.add_done_callback(lambda done: self._finish(message, done))
+            else:
+                self._answer(message, response)
             return
         result = self._results.pop(message["id"], None)
         if result is None or result.done():

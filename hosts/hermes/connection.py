@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping
 from typing import Any
 
-from . import NAME, agent_tools, binary, guests, hint, internals, settings, smart_mode
+from . import NAME, agent_tools, alerts, binary, guests, hint, internals, settings, smart_mode
 from .approvals import Approvals
 from .child import Child
 from .notices import Notices
@@ -16,6 +16,7 @@ _PROTOCOL = 1
 
 class Connection:
     def __init__(self, adapter: Any, extra: Mapping[str, Any]) -> None:
+        self._adapter = adapter
         self._extra = extra
         # Hermes has selected this adapter's profile now, and may not have later.
         self._data_dir = settings.data_dir()
@@ -41,6 +42,7 @@ class Connection:
             "stop": self.turns.stop,
             "read-held-approval": self.approvals.read_held,
             "answer": self.approvals.answer,
+            "alert": lambda alert: asyncio.create_task(alerts.deliver(self._adapter, alert)),
         }
         await self._child.start(program, self._environment, handlers)
         self._started = True

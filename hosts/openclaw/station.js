@@ -101,6 +101,24 @@ export class Station {
     this.child.call(method, params).catch((error) => this.context.log?.info(`${method} failed: ${error}`));
   }
 
+  /**
+   * Uses the channel's own sender. OpenClaw's queue would repeat an alert after its all-clear, and show it to the model.
+   * @param {{to: string, text: string}} alert
+   */
+  async #alert({ to, text }) {
+    const [channel, ...chat] = to.split(":");
+    try {
+      const outbound = await this.runtime.channel.outbound.loadAdapter(channel);
+      if (!outbound?.sendText) throw new Error("That channel is not set up.");
+      const cfg = /** @type {OpenClawConfig} */ (this.runtime.config.current());
+      await outbound.sendText({ cfg, to: chat.join(":"), text });
+      return { delivered: true };
+    } catch (error) {
+      this.context.log?.warn(`An alert did not reach ${to}. ${error}`);
+      return { delivered: false };
+    }
+  }
+
   /** @returns {import("./child.js").Handlers} */
   #handlers() {
     return {
@@ -124,6 +142,7 @@ export class Station {
       },
       "read-held-approval": (question) => this.approvals.read(question),
       answer: (answer) => this.approvals.answer(answer),
+      alert: (alert) => this.#alert(alert),
       stop: ({ turn }) => {
         this.#guestTurns.get(turn)?.abort();
         void this.turns.get(turn)?.stop();
