@@ -115,13 +115,15 @@ type selfInfo struct {
 	key                                  radio.Key
 	locationPolicy, telemetry, manualAdd byte
 	modem                                modem
+	position                             *radio.Position
 	name                                 string
 }
 
 func parseSelfInfo(f fields) (self selfInfo) {
 	f.take(4) // code, kind, power, most power
 	self.key = radio.Key(f.take(32))
-	f.take(8 + 1) // position, extra acknowledgements
+	self.position = positionOf(int32(f.u32()), int32(f.u32()))
+	f.take(1) // extra acknowledgements
 	self.locationPolicy, self.telemetry, self.manualAdd = f.u8(), f.u8(), f.u8()
 	self.modem = modem{kHz: f.u32(), bandwidthHz: f.u32(), spreading: int(f.u8()), coding: int(f.u8())}
 	self.name = f.name(len(f))
@@ -150,9 +152,7 @@ func parseContact(f fields) (c contact) {
 	c.relays = relaysOf(f.u8())
 	f.take(64) // path
 	c.name, c.advertised = f.name(32), f.u32() != 0
-	if lat, lon := int32(f.u32()), int32(f.u32()); lat != 0 || lon != 0 {
-		c.position = &radio.Position{Latitude: float64(lat) / 1e6, Longitude: float64(lon) / 1e6}
-	}
+	c.position = positionOf(int32(f.u32()), int32(f.u32()))
 	c.changed = f.u32()
 	return c
 }
@@ -233,3 +233,11 @@ func parseLogged(f fields) loggedPacket {
 
 // pathBytes reads a path's length, which counts relays and says how many bytes name each.
 func pathBytes(pathLength byte) int { return int(pathLength&63) * int(pathLength>>6+1) }
+
+// positionOf takes millionths of a degree, and returns nil for none or for one that is not on Earth.
+func positionOf(lat, lon int32) *radio.Position {
+	if lat == 0 && lon == 0 || lat < -90e6 || lat > 90e6 || lon < -180e6 || lon > 180e6 {
+		return nil
+	}
+	return &radio.Position{Latitude: float64(lat) / 1e6, Longitude: float64(lon) / 1e6}
+}

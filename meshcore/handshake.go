@@ -59,6 +59,7 @@ func (c *Conn) shakeHands() error {
 		Key:       c.self.key,
 		Name:      c.self.name,
 		Family:    "MeshCore",
+		Position:  c.self.position,
 		Firmware:  strings.TrimSpace(device.version + " " + device.model),
 		Region:    fmt.Sprintf("%.3f MHz", float64(modem.kHz)/1000),
 		Modem:     modem.String(),

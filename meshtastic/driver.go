@@ -16,6 +16,7 @@ var Driver = radio.Driver{
 	ParseNode: parseNode,
 	IDOfKey:   idOfKey,
 	Pings:     true,
+	Maps:      true,
 	Bell:      "\a",
 	Open:      open,
 }

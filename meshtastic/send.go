@@ -22,6 +22,8 @@ func (s *session) Send(ctx context.Context, packet radio.Packet) error {
 	if packet.Ping {
 		// A radio refuses a request on a port that nothing reads, and that refusal is the answer.
 		data = &wire.Data{Port: wire.Port_PORT_PRIVATE, WantResponse: true}
+	} else if packet.Waypoint != nil {
+		data.Port, data.Payload = wire.Port_PORT_WAYPOINT, waypointOf(packet)
 	} else if size := len(packet.Text); size == 0 || size > maxText {
 		return notSent(fmt.Errorf("a text has 1 to %d bytes, not %d", maxText, size))
 	}
@@ -34,6 +36,9 @@ func (s *session) Send(ctx context.Context, packet radio.Packet) error {
 		if err := s.askUntil(ctx, queuePoll, func(now pulse) bool { return !now.queueFull }); err != nil {
 			return notSent(fmt.Errorf("the radio's queue stayed full: %w", err))
 		}
+	}
+	if packet.Locate {
+		return s.locate(ctx, to, packet)
 	}
 	s.mu.Lock()
 	id := s.tries.add(sent)

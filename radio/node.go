@@ -3,6 +3,8 @@ package radio
 import (
 	"encoding/base64"
 	"fmt"
+	"math"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -95,4 +97,24 @@ type Position struct {
 	Longitude float64 `json:"longitude"`
 	// WithinMetres, unless zero, says that the sender blurred it, and by how much at most.
 	WithinMetres int `json:"within_metres,omitempty"`
+}
+
+// ParsePosition reads "latitude,longitude", and takes no text for no position.
+func ParsePosition(text string) (*Position, error) {
+	if text == "" {
+		return nil, nil
+	}
+	north, east, _ := strings.Cut(text, ",")
+	latitude, errNorth := strconv.ParseFloat(strings.TrimSpace(north), 64)
+	longitude, errEast := strconv.ParseFloat(strings.TrimSpace(east), 64)
+	if errNorth == nil && errEast == nil && math.Abs(latitude) <= 90 && math.Abs(longitude) <= 180 {
+		return &Position{Latitude: latitude, Longitude: longitude}, nil
+	}
+	return nil, fmt.Errorf("%q is not a position: write a latitude (-90 to 90) and a longitude (-180 to 180), like 51.5,-0.1", text)
+}
+
+// Waypoint is a named mark on a map.
+type Waypoint struct {
+	Position
+	Name string
 }

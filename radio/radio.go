@@ -32,6 +32,8 @@ type Driver struct {
 	IDOfKey func(Key) NodeID
 	// Bell, in a text, makes the recipient's radio ring, where its firmware does that.
 	Bell string
+	// Maps says that Send takes a Packet with a Waypoint, or with Locate set.
+	Maps bool
 	// Pings says that Send takes a Packet with Ping set.
 	Pings bool
 	// Open shakes hands over stream, within ctx, and owns the stream from then
@@ -81,6 +83,11 @@ type Packet struct {
 	// Ping, in place of a text, is the cheapest packet that the recipient's radio
 	// answers and its owner never sees. The answer is a Delivered receipt.
 	Ping bool
+	// Waypoint, in place of the text, puts a mark on the recipient's map.
+	Waypoint *Waypoint
+	// Locate, in place of the text, asks for the recipient's position, which may then be Heard.
+	// It holds nothing, goes under the channel's key as positions must, and gets no receipt.
+	Locate bool
 	// Ticket is unique to this try and comes back in its receipts.
 	Ticket uint64
 	// First is the ticket of this text's first try.
@@ -117,6 +124,8 @@ type Info struct {
 	// DutyCycle is the percentage of an hour that the region allows on air; 100 where it sets no limit.
 	DutyCycle float64   `json:"duty_cycle"`
 	Findings  []Finding `json:"findings,omitempty"`
+	// Position is its own, where Nodes does not list it.
+	Position *Position `json:"-"`
 	// Cost prices a text of that many bytes over that many relays (or UnknownRelays).
 	Cost func(textBytes, relays int) Cost `json:"-"`
 }

@@ -2,10 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"math"
-	"strconv"
-	"strings"
 
 	"radio-dm-gateway/internal/gateway/control"
 	"radio-dm-gateway/internal/owner"
@@ -28,7 +24,7 @@ Examples:
 }
 
 func (c *advertCommand) Run(ctx context.Context) error {
-	position, err := parsePosition(c.Position)
+	position, err := radio.ParsePosition(c.Position)
 	if err != nil {
 		return err
 	}
@@ -43,17 +39,4 @@ func (c *advertCommand) Run(ctx context.Context) error {
 		}
 		return err
 	})
-}
-
-func parsePosition(text string) (*radio.Position, error) {
-	if text == "" {
-		return nil, nil
-	}
-	north, east, _ := strings.Cut(text, ",")
-	latitude, errNorth := strconv.ParseFloat(strings.TrimSpace(north), 64)
-	longitude, errEast := strconv.ParseFloat(strings.TrimSpace(east), 64)
-	if errNorth == nil && errEast == nil && math.Abs(latitude) <= 90 && math.Abs(longitude) <= 180 {
-		return &radio.Position{Latitude: latitude, Longitude: longitude}, nil
-	}
-	return nil, fmt.Errorf("%q is not a position: write a latitude (-90 to 90) and a longitude (-180 to 180), like 51.5,-0.1", text)
 }

@@ -90,6 +90,7 @@ const (
 	Port_PORT_ROUTING         Port = 5
 	Port_PORT_ADMIN           Port = 6
 	Port_PORT_COMPRESSED_TEXT Port = 7
+	Port_PORT_WAYPOINT        Port = 8
 	Port_PORT_STORE_FORWARD   Port = 65
 	Port_PORT_TELEMETRY       Port = 67
 	Port_PORT_TRACEROUTE      Port = 70
@@ -107,6 +108,7 @@ var (
 		5:   "PORT_ROUTING",
 		6:   "PORT_ADMIN",
 		7:   "PORT_COMPRESSED_TEXT",
+		8:   "PORT_WAYPOINT",
 		65:  "PORT_STORE_FORWARD",
 		67:  "PORT_TELEMETRY",
 		70:  "PORT_TRACEROUTE",
@@ -120,6 +122,7 @@ var (
 		"PORT_ROUTING":         5,
 		"PORT_ADMIN":           6,
 		"PORT_COMPRESSED_TEXT": 7,
+		"PORT_WAYPOINT":        8,
 		"PORT_STORE_FORWARD":   65,
 		"PORT_TELEMETRY":       67,
 		"PORT_TRACEROUTE":      70,
@@ -2529,6 +2532,84 @@ func (x *Position) GetTime() uint32 {
 	return 0
 }
 
+// Waypoint is the payload of PORT_WAYPOINT. One with the same id replaces it.
+type Waypoint struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Id        uint32                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	Latitude  *int32                 `protobuf:"fixed32,2,opt,name=latitude,proto3,oneof" json:"latitude,omitempty"`
+	Longitude *int32                 `protobuf:"fixed32,3,opt,name=longitude,proto3,oneof" json:"longitude,omitempty"`
+	// Unix seconds.
+	Expires       uint32 `protobuf:"varint,4,opt,name=expires,proto3" json:"expires,omitempty"`
+	Name          []byte `protobuf:"bytes,6,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Waypoint) Reset() {
+	*x = Waypoint{}
+	mi := &file_wire_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Waypoint) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Waypoint) ProtoMessage() {}
+
+func (x *Waypoint) ProtoReflect() protoreflect.Message {
+	mi := &file_wire_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Waypoint.ProtoReflect.Descriptor instead.
+func (*Waypoint) Descriptor() ([]byte, []int) {
+	return file_wire_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *Waypoint) GetId() uint32 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Waypoint) GetLatitude() int32 {
+	if x != nil && x.Latitude != nil {
+		return *x.Latitude
+	}
+	return 0
+}
+
+func (x *Waypoint) GetLongitude() int32 {
+	if x != nil && x.Longitude != nil {
+		return *x.Longitude
+	}
+	return 0
+}
+
+func (x *Waypoint) GetExpires() uint32 {
+	if x != nil {
+		return x.Expires
+	}
+	return 0
+}
+
+func (x *Waypoint) GetName() []byte {
+	if x != nil {
+		return x.Name
+	}
+	return nil
+}
+
 // Admin is the payload of PORT_ADMIN.
 type Admin struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2545,7 +2626,7 @@ type Admin struct {
 
 func (x *Admin) Reset() {
 	*x = Admin{}
-	mi := &file_wire_proto_msgTypes[26]
+	mi := &file_wire_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2557,7 +2638,7 @@ func (x *Admin) String() string {
 func (*Admin) ProtoMessage() {}
 
 func (x *Admin) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[26]
+	mi := &file_wire_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2570,7 +2651,7 @@ func (x *Admin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Admin.ProtoReflect.Descriptor instead.
 func (*Admin) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{26}
+	return file_wire_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Admin) GetBody() isAdmin_Body {
@@ -2656,7 +2737,7 @@ type Contact struct {
 
 func (x *Contact) Reset() {
 	*x = Contact{}
-	mi := &file_wire_proto_msgTypes[27]
+	mi := &file_wire_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2668,7 +2749,7 @@ func (x *Contact) String() string {
 func (*Contact) ProtoMessage() {}
 
 func (x *Contact) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[27]
+	mi := &file_wire_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2681,7 +2762,7 @@ func (x *Contact) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Contact.ProtoReflect.Descriptor instead.
 func (*Contact) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{27}
+	return file_wire_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Contact) GetNumber() uint32 {
@@ -2902,6 +2983,15 @@ const file_wire_proto_rawDesc = "" +
 	"\x04time\x18\x04 \x01(\aR\x04timeB\v\n" +
 	"\t_latitudeB\f\n" +
 	"\n" +
+	"_longitude\"\xa7\x01\n" +
+	"\bWaypoint\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\rR\x02id\x12\x1f\n" +
+	"\blatitude\x18\x02 \x01(\x0fH\x00R\blatitude\x88\x01\x01\x12!\n" +
+	"\tlongitude\x18\x03 \x01(\x0fH\x01R\tlongitude\x88\x01\x01\x12\x18\n" +
+	"\aexpires\x18\x04 \x01(\rR\aexpires\x12\x12\n" +
+	"\x04name\x18\x06 \x01(\fR\x04nameB\v\n" +
+	"\t_latitudeB\f\n" +
+	"\n" +
 	"_longitude\"\xbd\x01\n" +
 	"\x05Admin\x12#\n" +
 	"\fset_favorite\x18' \x01(\rH\x00R\vsetFavorite\x12)\n" +
@@ -2918,7 +3008,7 @@ const file_wire_proto_rawDesc = "" +
 	"\x12TRANSPORT_INTERNAL\x10\x00\x12\x12\n" +
 	"\x0eTRANSPORT_LORA\x10\x01\x12\x12\n" +
 	"\x0eTRANSPORT_MQTT\x10\x05\x12\x11\n" +
-	"\rTRANSPORT_UDP\x10\x06*\xdd\x01\n" +
+	"\rTRANSPORT_UDP\x10\x06*\xf0\x01\n" +
 	"\x04Port\x12\x10\n" +
 	"\fPORT_UNKNOWN\x10\x00\x12\r\n" +
 	"\tPORT_TEXT\x10\x01\x12\x11\n" +
@@ -2927,7 +3017,8 @@ const file_wire_proto_rawDesc = "" +
 	"\fPORT_ROUTING\x10\x05\x12\x0e\n" +
 	"\n" +
 	"PORT_ADMIN\x10\x06\x12\x18\n" +
-	"\x14PORT_COMPRESSED_TEXT\x10\a\x12\x16\n" +
+	"\x14PORT_COMPRESSED_TEXT\x10\a\x12\x11\n" +
+	"\rPORT_WAYPOINT\x10\b\x12\x16\n" +
 	"\x12PORT_STORE_FORWARD\x10A\x12\x12\n" +
 	"\x0ePORT_TELEMETRY\x10C\x12\x13\n" +
 	"\x0fPORT_TRACEROUTE\x10F\x12\x11\n" +
@@ -2963,7 +3054,7 @@ func file_wire_proto_rawDescGZIP() []byte {
 }
 
 var file_wire_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
+var file_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
 var file_wire_proto_goTypes = []any{
 	(Transport)(0),             // 0: radiodmgateway.wire.Transport
 	(Port)(0),                  // 1: radiodmgateway.wire.Port
@@ -2995,8 +3086,9 @@ var file_wire_proto_goTypes = []any{
 	(*Telemetry)(nil),          // 27: radiodmgateway.wire.Telemetry
 	(*Metrics)(nil),            // 28: radiodmgateway.wire.Metrics
 	(*Position)(nil),           // 29: radiodmgateway.wire.Position
-	(*Admin)(nil),              // 30: radiodmgateway.wire.Admin
-	(*Contact)(nil),            // 31: radiodmgateway.wire.Contact
+	(*Waypoint)(nil),           // 30: radiodmgateway.wire.Waypoint
+	(*Admin)(nil),              // 31: radiodmgateway.wire.Admin
+	(*Contact)(nil),            // 32: radiodmgateway.wire.Contact
 }
 var file_wire_proto_depIdxs = []int32{
 	8,  // 0: radiodmgateway.wire.ToRadio.packet:type_name -> radiodmgateway.wire.Packet
@@ -3030,7 +3122,7 @@ var file_wire_proto_depIdxs = []int32{
 	24, // 28: radiodmgateway.wire.ModuleConfig.store_forward:type_name -> radiodmgateway.wire.StoreForwardConfig
 	26, // 29: radiodmgateway.wire.Channel.settings:type_name -> radiodmgateway.wire.ChannelSettings
 	28, // 30: radiodmgateway.wire.Telemetry.metrics:type_name -> radiodmgateway.wire.Metrics
-	31, // 31: radiodmgateway.wire.Admin.add_contact:type_name -> radiodmgateway.wire.Contact
+	32, // 31: radiodmgateway.wire.Admin.add_contact:type_name -> radiodmgateway.wire.Contact
 	16, // 32: radiodmgateway.wire.Contact.user:type_name -> radiodmgateway.wire.User
 	33, // [33:33] is the sub-list for method output_type
 	33, // [33:33] is the sub-list for method input_type
@@ -3090,7 +3182,8 @@ func file_wire_proto_init() {
 	}
 	file_wire_proto_msgTypes[24].OneofWrappers = []any{}
 	file_wire_proto_msgTypes[25].OneofWrappers = []any{}
-	file_wire_proto_msgTypes[26].OneofWrappers = []any{
+	file_wire_proto_msgTypes[26].OneofWrappers = []any{}
+	file_wire_proto_msgTypes[27].OneofWrappers = []any{
 		(*Admin_SetFavorite)(nil),
 		(*Admin_RemoveFavorite)(nil),
 		(*Admin_SetTime)(nil),
@@ -3102,7 +3195,7 @@ func file_wire_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_wire_proto_rawDesc), len(file_wire_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   28,
+			NumMessages:   29,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -46,6 +46,8 @@ type memory struct {
 
 // Settings is what an owner can change. The modem is the mesh's, whatever LoRa reports.
 type Settings struct {
+	// Position, unless nil, is what it tells a node that asks.
+	Position     *wire.Position
 	LoRa         *wire.LoRaConfig
 	MQTT         *wire.MQTTConfig
 	StoreForward *wire.StoreForwardConfig

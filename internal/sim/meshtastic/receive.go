@@ -68,11 +68,13 @@ func (r *Radio) canRead(p packet) bool {
 	return p.channelKey == r.settings.Channel && (!channelDM || r.settings.Ham || r.version < sinceNoChannelDM)
 }
 
-// respond answers a request for the radio's name and key, or says that nothing reads the port.
+// respond answers a request for the radio's name and key or its position, or says that nothing reads the port.
 func (r *Radio) respond(p packet) {
 	switch {
 	case p.data.Port == wire.Port_PORT_NODEINFO && r.air.Now().Sub(r.announced) >= 10*time.Minute:
 		r.announce(p.from)
+	case p.data.Port == wire.Port_PORT_POSITION && p.to == r.number && r.settings.Position != nil:
+		r.originate(r.newPacket(p.from, &wire.Data{Port: p.data.Port, Payload: encode(r.settings.Position), RequestId: p.id}, r.hopsToReply(p), false))
 	case (p.data.Port == wire.Port_PORT_PRIVATE || p.data.Port == wire.Port_PORT_TEXT) && p.to == r.number:
 		r.answer(p.from, p.id, wire.Reason_REASON_NO_RESPONSE, r.hopsToReply(p), false)
 	}
