@@ -295,7 +295,7 @@ func (c *choice) precedes(other *choice) bool {
 // preset so slow that its retransmissions would claim half the hour.
 func (p *plan) afford(c *choice) time.Time {
 	b, now := &p.o.budget, p.o.now
-	c.claim, c.wantAck = p.claim(*c, true), true
+	c.claim, c.wantAck = p.claim(*c, !c.item.Locate), !c.item.Locate
 	if c.item.Class == event.Alert && b.alerts(c.route.node) < alertsAnHour {
 		return now
 	}

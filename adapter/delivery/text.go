@@ -35,6 +35,9 @@ type Text struct {
 	Turn     string `json:"turn,omitempty"`
 	// Kept texts are stored, and outlast any setback for a day.
 	Kept bool `json:"-"`
+	// A Waypoint, or with Locate a request for a position, goes in place of the text, which only prices it.
+	Waypoint *radio.Waypoint `json:"-"`
+	Locate   bool            `json:"-"`
 	// AtOnce is for a question's first asking, which is given up rather than held, or sent after Deadline.
 	AtOnce   bool      `json:"-"`
 	Deadline time.Time `json:"-"`

@@ -45,6 +45,7 @@ func (o *Outbox) send(c *choice) {
 		}
 		t.packet.First, t.packet.Since, t.packet.Attempt = p.first, p.since, p.attempts
 		t.packet.Text, t.packet.WantAck = it.onAir(p), c.wantAck
+		t.packet.Waypoint, t.packet.Locate = it.Waypoint, it.Locate
 	}
 	t.cost = m.price(len(t.packet.Text), r.relays)
 	// Where packets are counted and the radio repeats none, the used-up line may have only this one.
