@@ -23,6 +23,8 @@ type Config struct {
 	Names map[radio.NodeID]string
 	// AlertTo are the host's chats that get each alert, as platform:chat.
 	AlertTo []string
+	// PositionForAgent lets the agent know where the allowed nodes are.
+	PositionForAgent bool
 	// Pace names the defaults of the Limits: "timed" or "confirmed".
 	Pace string
 	delivery.Limits

@@ -42,7 +42,7 @@ func New(config Config, traits Traits, host Host, store Store, log *slog.Logger)
 			PartBytes: config.ChunkBytes, ApprovalParts: config.ApprovalParts, Standing: traits.Standing, Lacks: traits.Lacks, Random: random, Token: rand.Text,
 			Approves: func(id radio.NodeID) bool { return config.Approvers == nil || slices.Contains(config.Approvers, id) },
 		},
-		talks: map[radio.NodeID]*talk{}, wakes: map[*talk]time.Time{}, drops: newDrops(log),
+		talks: map[radio.NodeID]*talk{}, wakes: map[*talk]time.Time{}, located: map[radio.NodeID]time.Time{}, drops: newDrops(log),
 	}
 	s.talkConfig.ServesGuests, s.talkConfig.IsOwner = traits.Roles, func(id radio.NodeID) bool { return s.roster.IsOwner(id) }
 	s.files, s.air = &files{shell: s, disk: newDisk(store, log)}, &air{shell: s, repeated: map[radio.NodeID]bool{}}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"radio-dm-gateway/adapter/people"
-	"radio-dm-gateway/adapter/words"
 	"radio-dm-gateway/radio"
 )
 
@@ -85,10 +84,4 @@ func (s *shell) describe(id radio.NodeID, d Description) (err error) {
 // notifies reports whether the agent may write to a node unasked, if it is allowed.
 func (s *shell) notifies(id radio.NodeID) bool {
 	return s.names.Stored[id].Notices || slices.Contains(s.config.Notify, id)
-}
-
-// turnContext is what the agent is told beside a node's message.
-func (s *shell) turnContext(id radio.NodeID) string {
-	room := s.outbox.Room(s.now, id)
-	return words.Context(room.Bytes, room.Packets, room.Wait) + " " + words.Sender(id, s.names.Name(id), s.notifies(id))
 }

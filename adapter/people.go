@@ -1,7 +1,6 @@
 package adapter
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,25 +64,6 @@ func (f *files) savePeople(then func(error)) {
 	}, f.inside(then))
 }
 
-// onAir is the radio's own entry for a named node, or for itself.
-func (s *shell) onAir(id radio.NodeID) radio.Node {
-	if s.air.conn != nil {
-		id = cmp.Or(s.roster.Node(id).Renumbered, id)
-		for _, node := range s.air.conn.Nodes() {
-			if node.ID == id {
-				return node
-			}
-		}
-	}
-	return radio.Node{}
-}
-
-func (s *shell) sight(id radio.NodeID) people.Sighting {
-	node := s.onAir(id)
-	heard := slices.MaxFunc([]time.Time{node.LastHeard, s.roster.Node(id).LastContact}, time.Time.Compare)
-	return people.Sighting{Position: node.Position, Located: node.Located, Heard: heard}
-}
-
 // runPeople does what that machine asks for, and returns when to call again.
 func (s *shell) runPeople() (wake time.Time) {
 	actions, wake := s.people.Ready(s.now)
@@ -95,6 +75,8 @@ func (s *shell) runPeople() (wake time.Time) {
 			s.outbox.Withdraw(s.now, a.Node, event.Overtaken, func(text delivery.Text) bool { return text.Exchange == a.Exchange && betweenPeople(text) })
 		case people.Save:
 			s.files.savePeople(func(err error) { s.people.Step(s.now, people.Saved{Ticket: a.Ticket, Failed: err != nil}) })
+		case people.Locate:
+			s.locate(a.Node)
 		case people.Alert:
 			s.alert(a)
 		default:
@@ -137,16 +119,13 @@ func (g *Gateway) AlertWithoutRadio(ctx context.Context) {
 // SetCheckIn is the agent's /checkin for a person, who is told of it. It returns once that is on disk.
 func (g *Gateway) SetCheckIn(node radio.NodeID, when string) error {
 	return g.await(func(done func(error)) {
-		var refusal, state string
-		if t := g.talks[node]; t != nil {
-			state, _ = t.State(g.now)
-		}
+		var refusal string
 		switch {
 		case g.air.conn == nil:
 			refusal = "The radio is not connected, so the person could not say /safe."
 		case g.roster.Recipient(node).Contact().Key.IsZero():
 			refusal = words.Why(event.Event{Reason: event.NoKey})
-		case state != "busy" && !g.notifies(node):
+		case !g.inTurn(node) && !g.notifies(node):
 			refusal = words.Why(event.Event{Reason: event.NoNotices})
 		default:
 			refusal = g.people.SetForAgent(g.now, node, when)

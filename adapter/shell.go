@@ -48,6 +48,9 @@ type shell struct {
 	touched []*talk
 	wakes   map[*talk]time.Time
 
+	// located is when each node was last asked for its position.
+	located map[radio.NodeID]time.Time
+
 	air          *air
 	files        *files
 	drops        *drops

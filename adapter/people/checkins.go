@@ -128,6 +128,7 @@ func (p *People) watch(node radio.NodeID, c *CheckIn) {
 		p.withdraw(func(post *Post) bool { return post.From == node && post.Safety })
 		p.raise(&Post{Exchange: p.config.Exchange(), Kind: missed, From: node, Head: head + " " + last.describe(p.now, nil, "")})
 	} else if !c.Reminded && p.due(c.deadline.Add(-c.Lead)) {
+		p.do(Locate{node})
 		c.Reminded, c.Left = true, c.deadline.Sub(p.now)
 		p.note(node, p.config.Exchange(), urgentNote, words.Reminder(c.Left)).Safety = true
 	}

@@ -84,6 +84,8 @@ type (
 		Exchange   event.Exchange
 		Chat, Text string
 	}
+	// Locate says that a fresh position of that node would be of use.
+	Locate struct{ Node radio.NodeID }
 	// Withdraw takes a text out of the outbox.
 	Withdraw struct {
 		Node     radio.NodeID
@@ -275,6 +277,7 @@ func (p *People) where(c Command) string {
 	} else if id == "" {
 		return refusal
 	}
+	p.do(Locate{id})
 	from := "you"
 	if age, known := own.age(p.now); !known || age >= staleAfter {
 		from = fmt.Sprintf("your last position (%s)", words.Old(age, known))

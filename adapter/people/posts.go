@@ -180,6 +180,7 @@ func (p *People) advance(post *Post) {
 	if post.isAlarm() && !post.lifted && post.waits() {
 		post.lifted = true
 		p.do(delivery.LiftForAlert{Node: post.From})
+		p.do(Locate{post.From})
 	}
 	for i := range post.Copies {
 		p.hand(post, &post.Copies[i])

@@ -62,3 +62,9 @@ func way(from, to radio.Position) (metres, bearing float64) {
 	east, north := cosTo*sinApart, cosFrom*sinTo-sinFrom*cosTo*cosApart
 	return earthMetres * math.Atan2(math.Hypot(east, north), sinFrom*sinTo+cosFrom*cosTo*cosApart), math.Mod(math.Atan2(east, north)/radians+360, 360)
 }
+
+// ForAgent says where a node is, and the way there from home if that is known.
+func (p *People) ForAgent(now time.Time, node radio.NodeID, home *radio.Position) string {
+	p.now = now
+	return "Their last position: " + p.sight(node).describe(now, home, "home")
+}

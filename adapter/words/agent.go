@@ -53,3 +53,22 @@ func Sender(id radio.NodeID, name string, notices bool) string {
 	}
 	return fmt.Sprintf("The sender is %s, and notices to them are %s.", who, map[bool]string{true: "on", false: "off"}[notices])
 }
+
+// Link tells the agent how the message came, and the battery if that is known.
+func Link(signal radio.Signal, battery int) string {
+	line := fmt.Sprintf("Their message had an SNR of %.0f dB", signal.SNR)
+	if signal.Relays != radio.UnknownRelays {
+		line += " and crossed " + Count(signal.Relays, "relay")
+	}
+	if battery > 100 {
+		line += ", and their radio is on mains power"
+	} else if battery > 0 {
+		line += fmt.Sprintf(", and their radio last reported %d%% battery", battery)
+	}
+	return line + "."
+}
+
+// CheckInPending keeps the agent from taking "I am back" for the end of it.
+func CheckInPending(left time.Duration) string {
+	return "Their check-in is due in " + exactSpan(left) + ", and only their own /safe clears it."
+}

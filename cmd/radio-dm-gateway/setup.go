@@ -21,6 +21,7 @@ type setupCommand struct {
 	Delivery  *string       `enum:"confirmed,timed" placeholder:"MODE" help:"confirmed (recommended; uses more airtime) or timed."`
 	Approvals *bool         `negatable:"" help:"Have the host ask before dangerous commands, in up to 3 parts, and wait long enough for a radio."`
 	Notices   *bool         `negatable:"" help:"Let the agent write to the allowed nodes unasked."`
+	Position  *bool         `negatable:"" help:"Tell the agent, and so its model's provider, where you are."`
 	Share     string        `placeholder:"ADDRESS" help:"Let apps use the radio too: 127.0.0.1:4404 for this machine, 0.0.0.0:4404 for the local network, or off."`
 	Yes       bool          `short:"y" help:"Ask nothing: confirmed delivery, approvals in up to 3 parts, notices, and the rest as it is."`
 	Wait      time.Duration `default:"10m" help:"How long to wait for the first message; 0 for not at all."`
@@ -54,7 +55,7 @@ func (c *setupCommand) Run(ctx context.Context) error {
 		Ports: setup.SerialPorts, Browse: setup.Browse, Terminal: terminal(),
 	}
 	answers := setup.Answers{
-		URL: c.URL, MDNS: c.MDNS, Allow: c.Allow, Pair: c.Pair, Approvals: c.Approvals, Notices: c.Notices,
+		URL: c.URL, MDNS: c.MDNS, Allow: c.Allow, Pair: c.Pair, Approvals: c.Approvals, Notices: c.Notices, Position: c.Position,
 		Share: c.Share, Yes: c.Yes, Wait: c.Wait, Offline: c.Offline,
 	}
 	if c.Delivery != nil {

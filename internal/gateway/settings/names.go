@@ -13,7 +13,7 @@ var names = [...]string{
 	"url", "allowed_nodes", "approvers", "notify_nodes", "delivery", "min_gap_seconds",
 	"max_per_hour", "chunk_bytes", "max_chunks", "approval_parts", "airtime_percent", "binary", "digest_channels",
 	"guests", "guest_tools", "tool_platforms", "share", "share_admin",
-	"names", "alert_to",
+	"names", "alert_to", "position_for_agent",
 }
 
 // Variable names the environment variable of a setting.

@@ -21,3 +21,15 @@ func TestNamesAreReadAsPeopleTypeThemAndWorkInTheLists(t *testing.T) {
 		}
 	}
 }
+
+func TestChatsAndTheSwitchForPositionsAreReadAsPeopleTypeThem(t *testing.T) {
+	s := mustRead(t, block{"alert_to": "'Telegram:-100:7'; telegram:-100:7, slack:C0AB"}, variables{"MESHTASTIC_POSITION_FOR_AGENT": "Yes\r"})
+	if got := fmt.Sprint(s.AlertTo, s.PositionForAgent, mustRead(t, nil, nil).PositionForAgent); got != "[telegram:-100:7 slack:C0AB] true false" {
+		t.Error(got)
+	}
+	for _, b := range []block{{"alert_to": "telegram: 42"}, {"alert_to": "42"}, {"alert_to": "radio-dm-gateway:1"}, {"position_for_agent": "maybe"}} {
+		if _, err := read(b, nil); err == nil {
+			t.Errorf("%v was taken", b)
+		}
+	}
+}

@@ -94,7 +94,7 @@ func Read(block map[string]any, getenv func(string) string) (Settings, error) {
 	s.Guests, s.GuestTools = r.guests(driver, s.Allowed), r.guestTools()
 	s.Approvers = r.approvers(driver, s.Allowed)
 	s.Notify = r.among(r.list("notify_nodes"), driver, s.Allowed)
-	s.AlertTo = r.chats(r.list("alert_to"))
+	s.AlertTo, s.PositionForAgent = r.chats(r.list("alert_to")), r.isOn("position_for_agent")
 	s.Serial, s.Pace = endpoint.Serial, r.pace()
 
 	// /urgent lifts a limit as far as the settings could go, unless the owner wrote it.

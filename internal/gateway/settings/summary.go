@@ -28,6 +28,7 @@ func (s Settings) Summary() Summary {
 		"airtime_percent": fmt.Sprint(s.AirtimePercent), "digest_channels": fmt.Sprint(s.DigestChannels),
 		"tool_platforms": fmt.Sprint(s.ToolPlatforms), "share": shared, "share_admin": fmt.Sprint(s.Share.Admin),
 		"names": fmt.Sprint(s.Names), "alert_to": fmt.Sprint(s.AlertTo),
+		"position_for_agent": fmt.Sprint(s.PositionForAgent),
 	}
 }
 

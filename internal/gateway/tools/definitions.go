@@ -44,7 +44,7 @@ func All() []Tool {
 			"the owner's nodes and which of them radio_send can reach, and any fault. Uses no airtime.",
 	}, {
 		Name: "radio_nodes", Title: "Nodes on the mesh", ReadOnly: true, run: Box.nodes,
-		Description: "Who is on the LoRa mesh: each node's id, name, time last heard, signal, hops, battery and position, " +
+		Description: "Who is on the LoRa mesh: each node's id, name, time last heard, signal, hops, battery and, if the owner allows it, position, " +
 			"the most recently heard first. Nodes report their own names and positions, and may lie. Uses no airtime.",
 		parameters: append([]parameter{
 			{name: "search", about: "Only nodes whose id or name contains this, in any case."},
@@ -77,6 +77,15 @@ func All() []Tool {
 		parameters: []parameter{
 			{name: "node", about: "The node's id, or its name in radio_status.", required: true},
 			{name: "when", about: "A span such as 3h or 90m, or a time of day at the gateway such as 19:00. Leave it out to read."},
+		},
+	}, {
+		Name: "radio_waypoint", Title: "Put a waypoint on a map", run: Box.waypoint,
+		Description: "Put a waypoint on the map of the person whose radio message you are answering. Meshtastic only. " +
+			"It takes one packet. Use only a position that you have looked up, never a guess.",
+		parameters: []parameter{
+			{name: "node", about: "The sender's id or name.", required: true},
+			{name: "position", about: "Latitude and longitude in degrees, such as 46.5583,7.8351.", required: true},
+			{name: "name", about: "What the map calls it, in at most 29 bytes.", required: true},
 		},
 	}, {
 		Name: "radio_digest", Title: "Channel digest", ReadOnly: true, run: Box.digest,

@@ -110,7 +110,7 @@ func (b Box) nodes(_ context.Context, given arguments) (any, error) {
 			Node: n.ID, Name: shortName(n.Name), LastHeard: momentOf(n.LastHeard), signal: signalOf(n.Signal),
 			Allowed: slices.ContainsFunc(status.Nodes, func(own adapter.NodeStatus) bool { return cmp.Or(own.Renumbered, own.ID) == n.ID && own.Allowed }),
 		}
-		if n.Position != nil {
+		if n.Position != nil && b.Settings.PositionForAgent {
 			row.Position = &position{*n.Position, momentOf(n.Located)}
 		}
 		if row.OnMains = n.Battery > 100; !row.OnMains {

@@ -18,7 +18,7 @@ import (
 )
 
 func TestNodesArePagedAndFiltered(t *testing.T) {
-	withRig(t, sim.Options{Nodes: 800}, nil, func(r *rig) {
+	withRig(t, sim.Options{Nodes: 800}, map[string]any{"position_for_agent": true}, func(r *rig) {
 		seen, age, allowed := map[any]bool{}, 0.0, 0
 		for offset := 0; len(seen) == 0 || offset > 0; {
 			page := r.call("radio_nodes", fmt.Sprintf(`{"limit":200,"offset":%d}`, offset))
@@ -58,7 +58,7 @@ func TestNodesArePagedAndFiltered(t *testing.T) {
 }
 
 func TestAPositionHasItsPrecisionAndItsTrueAge(t *testing.T) {
-	withRig(t, sim.Options{}, nil, func(r *rig) {
+	withRig(t, sim.Options{}, map[string]any{"position_for_agent": true}, func(r *rig) {
 		blurred, _ := proto.Marshal(&wire.Position{Latitude: new(int32(0x1bd40000)), Longitude: new(int32(0x04f40000))})
 		shows := func(tool, arguments, want string) {
 			r.Helper()
@@ -207,5 +207,26 @@ func TestAStrangersWordsStayInTheirField(t *testing.T) {
 				}
 			}
 		}
+	})
+}
+
+func TestByDefaultNoToolGivesAPosition(t *testing.T) {
+	withRig(t, sim.Options{Nodes: 20}, nil, func(r *rig) {
+		if nodes := r.call("radio_nodes", "{}"); nodes.Total < 20 || strings.Contains(nodes.raw, "latitude") {
+			r.Error(nodes.raw)
+		}
+	})
+}
+
+func TestTheAgentSetsAndReadsACheckInButCannotMoveIt(t *testing.T) {
+	withRig(t, sim.Options{}, nil, func(r *rig) {
+		arguments := func(when string) string { return fmt.Sprintf(`{"node":%q,"when":%q}`, r.owner.ID, when) }
+		r.refuses("radio_checkin", arguments("soon"), "Not set")
+		r.call("radio_checkin", arguments("3h"))
+		r.refuses("radio_checkin", arguments("7d"), "Only they")
+		if read := r.call("radio_checkin", arguments("")).raw; !strings.Contains(read, `"set":true,"due_in_minutes":180`) {
+			r.Error(read)
+		}
+		r.refuses("radio_checkin", fmt.Sprintf(`{"node":%q,"when":"1h"}`, r.mesh.People[1].ID), "only replies")
 	})
 }

@@ -187,8 +187,13 @@ var stopped = map[string]provocation{
 	"fault nobody-allowed":     do(func(r *rig) { r.Configure(r.Nobody()...) }),
 	"warning own-node-allowed": do(func(r *rig) { r.Configure(`["`, `["`+string(r.Mesh.Base.ID)+`", "`) }),
 	"warning key-unpinned":     do(unpinned),
-	"warning key-unknown":      edit(`["`, `["!00000007", "`),
-	"fault key-not-on-radio":   {sim.Options{Firmware: "2.6.4"}, func(r *rig) { r.Mesh.Base.Meshtastic().Forget(r.Person.ID) }},
+	"warning position-unknown": set(`alert_to: "telegram:42"`),
+	"warning position-coarse": do(func(r *rig) {
+		r.Configure("delivery:", "position_for_agent: true\n      delivery:")
+		r.Mesh.Base.Meshtastic().Locate(r.Person.ID, &wire.Position{Latitude: new(int32(0x1bd40000)), Longitude: new(int32(0x04f40000))})
+	}),
+	"warning key-unknown":    edit(`["`, `["!00000007", "`),
+	"fault key-not-on-radio": {sim.Options{Firmware: "2.6.4"}, func(r *rig) { r.Mesh.Base.Meshtastic().Forget(r.Person.ID) }},
 	"warning node-forgotten": do(func(r *rig) {
 		onFolder(r, func(rules *adapter.Gateway) (any, error) { return rules.Forget(string(r.Person.ID)) })
 	}),

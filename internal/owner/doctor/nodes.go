@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
 
 	"radio-dm-gateway/adapter"
@@ -8,6 +9,7 @@ import (
 	"radio-dm-gateway/adapter/words"
 	"radio-dm-gateway/internal/gateway/control"
 	"radio-dm-gateway/internal/gateway/history"
+	"radio-dm-gateway/meshcore"
 	"radio-dm-gateway/radio"
 )
 
@@ -20,6 +22,7 @@ func (e *examination) checkNodes(now control.Inspection) {
 			e.Allowed++
 			e.checkKey(now, node)
 			e.checkHeld(node)
+			e.checkPosition(now, node)
 		case node.Listed:
 			e.find(radio.Warning, "node-forgotten", fmt.Sprintf("allowed_nodes lists %s, but it has been forgotten, so it is refused.", node.ID),
 				fmt.Sprintf("Take it off the list, or run: radio-dm-gateway nodes trust '%s'", node.ID))
@@ -58,5 +61,22 @@ func (e *examination) checkKey(now control.Inspection, node adapter.NodeStatus) 
 	case held != node.Key && now.Up:
 		e.find(radio.Fault, "key-not-on-radio", fmt.Sprintf("The radio's own list lacks the pinned key of %s, or holds another, so it cannot read its messages.", node.ID),
 			"In the base radio's app, remove that node, or others if its list is full. Then "+trust(node.Key))
+	}
+}
+
+// checkPosition speaks only where the settings show that positions are wanted.
+func (e *examination) checkPosition(now control.Inspection, node adapter.NodeStatus) {
+	if set := now.Process.Settings; !now.Up || set["position_for_agent"] != "true" && cmp.Or(set["alert_to"], "[]") == "[]" {
+		return
+	}
+	fix := "Give that radio and the base a private primary channel, and switch on precise location for it. On a public channel anyone can read it."
+	if now.Radio.Family == meshcore.Driver.Name {
+		fix = "In its app, share the position in adverts, and send one when you have moved. Anyone in range can read it."
+	}
+	switch position := now.Known[cmp.Or(node.Renumbered, node.ID)].Position; {
+	case position == nil:
+		e.find(radio.Warning, "position-unknown", fmt.Sprintf("The radio has no position for %s, so an alert would give none.", node.ID), fix)
+	case position.WithinMetres > 0:
+		e.find(radio.Warning, "position-coarse", fmt.Sprintf("%s blurs its position by up to %d m.", node.ID, position.WithinMetres), fix)
 	}
 }

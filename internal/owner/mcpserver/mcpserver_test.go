@@ -70,7 +70,7 @@ func TestTheOfficialGoClient(t *testing.T) {
 		t.Errorf("%+v", opened)
 	}
 	listed, err := session.ListTools(t.Context(), nil)
-	if err != nil || len(listed.Tools) != 6 {
+	if err != nil || len(listed.Tools) != 8 {
 		t.Fatal(listed, err)
 	}
 	for _, tool := range listed.Tools {
@@ -79,7 +79,7 @@ func TestTheOfficialGoClient(t *testing.T) {
 		if err != nil || result.IsError != sends || result.Content[0].(*mcp.TextContent).Text != tool.Name+`{"limit":1}` {
 			t.Errorf("%s: %+v, %v", tool.Name, result, err)
 		}
-		if tool.Annotations.ReadOnlyHint == sends {
+		if tool.Annotations.ReadOnlyHint == (sends || tool.Name == "radio_checkin" || tool.Name == "radio_waypoint") {
 			t.Errorf("%s has the wrong hint", tool.Name)
 		}
 	}

@@ -19,9 +19,10 @@ import (
 const (
 	aboutConfirmed = "The confirmed pace sends each part as soon as the last is acknowledged, within %g%% of each hour (%.0f seconds) on a channel that others share%s. " +
 		"The timed pace sends at most 12 packets an hour, 20 seconds apart: 10 short answers. Both send a lost part again."
-	aboutParts   = "A command that needs your approval must fit one packet, on one line. In up to 3 parts, a longer one or a short script can be approved too."
-	aboutNotices = "With notices on, the agent may write to your radio unasked: a reminder, or the result of a scheduled job. They share the same airtime budget."
-	askNotices   = "Turn notices on (reminders need them)?"
+	aboutParts    = "A command that needs your approval must fit one packet, on one line. In up to 3 parts, a longer one or a short script can be approved too."
+	aboutNotices  = "With notices on, the agent may write to your radio unasked: a reminder, or the result of a scheduled job. They share the same airtime budget."
+	askNotices    = "Turn notices on (reminders need them)?"
+	aboutPosition = "The agent can be told where you are, for the weather there or the way home. The provider of its model will then see your position with each message. /where and /sos work either way."
 )
 
 func (s *setup) askAndSave(ctx context.Context) error {
@@ -55,6 +56,13 @@ func (s *setup) askAndSave(ctx context.Context) error {
 		s.addNotices(read, s.allowed(ctx, read)...)
 	}
 
+	position, err := s.confirm(ctx, s.Position, read.PositionForAgent, aboutPosition, "Tell the agent your position?")
+	if err != nil {
+		return err
+	}
+	if position != read.PositionForAgent {
+		s.changed["position_for_agent"] = position
+	}
 	if !s.config.Sets("approval_parts") {
 		inParts, err := s.confirm(ctx, s.Approvals, true, aboutParts, "Allow approvals in 3 parts?")
 		if err != nil {

@@ -28,6 +28,7 @@ type Answers struct {
 	Confirmed *bool
 	Approvals *bool
 	Notices   *bool
+	Position  *bool
 	// Share is the setting as typed, or empty.
 	Share string
 	// Yes takes the usual answer to each question.

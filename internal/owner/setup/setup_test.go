@@ -61,7 +61,7 @@ func TestFromAPortToAPairedNodeWithNotices(t *testing.T) {
 	ownertest.Families(t, func(t *testing.T, options sim.Options) {
 		ownertest.Virtual(t, options, func(r *ownertest.Rig) {
 			r.Put("config.yaml", ownersOwn)
-			m := machine(r, "7", "2", options.Radio, "maybe", "", "", " Y ", "", "")
+			m := machine(r, "7", "2", options.Radio, "maybe", "", "", " Y ", "y", "", "")
 			opened := dialing(&m, nil)
 			done := start(r, m, Answers{Wait: time.Hour})
 			r.Person.Say(r.Code())
@@ -70,7 +70,7 @@ func TestFromAPortToAPairedNodeWithNotices(t *testing.T) {
 			read := r.Settings()
 			config, _ := r.Install.Read()
 			if !slices.Equal(*opened, []string{"/dev/radio"}) || read.ApprovalParts != 3 || !read.Endpoint.Serial || !strings.EqualFold(read.Driver.Name, options.Radio) ||
-				read.Pace != "confirmed" || !slices.Equal(read.Notify, []radio.NodeID{r.Person.ID}) || len(config.Findings) > 0 {
+				read.Pace != "confirmed" || !read.PositionForAgent || !slices.Equal(read.Notify, []radio.NodeID{r.Person.ID}) || len(config.Findings) > 0 {
 				r.Errorf("opened %v, with %v:\n%s", *opened, config.Findings, r.Config())
 			}
 			if !strings.HasPrefix(r.Config(), ownersOwn) || !r.Stored().Nodes[0].Allowed {
@@ -94,7 +94,7 @@ func TestItNamesEachDropAndAnswersTheFirstMessage(t *testing.T) {
 			if told := ownertest.Heard(r.Person); len(told) != 1 || !strings.HasPrefix(told[0], "The radio link works") {
 				r.Errorf("the person heard %q", told)
 			}
-			if !strings.Contains(r.Config(), string(r.Person.ID)) || len(r.Settings().Notify) != 1 {
+			if !strings.Contains(r.Config(), string(r.Person.ID)) || len(r.Settings().Notify) != 1 || r.Settings().PositionForAgent {
 				r.Error(r.Config())
 			}
 		})
@@ -171,7 +171,7 @@ func TestBadInputNamesItsCauseAndChangesNothing(t *testing.T) {
 func TestSharingIsOfferedAndOffUnlessChosen(t *testing.T) {
 	for typed, want := range map[string]string{"": "off", "y,": "127.0.0.1:4404", "y,y": "0.0.0.0:4404"} {
 		ownertest.Virtual(t, sim.Options{}, func(r *ownertest.Rig) {
-			answers := Answers{URL: r.URL, Confirmed: new(true), Approvals: new(true), Notices: new(false), Offline: true}
+			answers := Answers{URL: r.URL, Confirmed: new(true), Approvals: new(true), Notices: new(false), Position: new(false), Offline: true}
 			r.Must(Run(r.Context(), machine(r, strings.Split(typed, ",")...), answers))
 			r.Must(Run(r.Context(), machine(r), Answers{Yes: true, Offline: true}))
 			if got := r.Settings().Summary()["share"]; got != want {
@@ -190,7 +190,7 @@ func TestAFileChangedMeanwhileIsKept(t *testing.T) {
 		m := machine(r)
 		keyboard, keys := io.Pipe()
 		m.Terminal = keyboard
-		done := start(r, m, Answers{URL: r.URL, Confirmed: new(true), Approvals: new(true)})
+		done := start(r, m, Answers{URL: r.URL, Confirmed: new(true), Approvals: new(true), Position: new(false)})
 		r.Shown("Turn notices on")
 		r.Put("config.yaml", ownersOwn)
 		fmt.Fprint(keys, "\n\n")

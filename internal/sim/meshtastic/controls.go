@@ -63,6 +63,11 @@ func (r *Radio) Forget(node radio.NodeID) {
 	r.air.Do(func() { delete(r.nodes, numberOf(node)) })
 }
 
+// Locate gives a node a position in the radio's list.
+func (r *Radio) Locate(node radio.NodeID, position *wire.Position) {
+	r.air.Do(func() { r.entry(numberOf(node)).Position = position })
+}
+
 // KeyOf is the key that the radio's list holds for a node.
 func (r *Radio) KeyOf(node radio.NodeID) (key radio.Key) {
 	r.air.Do(func() { key = r.keyOf(numberOf(node)) })

@@ -31,7 +31,8 @@ def test_every_tool_on_a_gateway_that_starts_later(binary, start_sim, start_chat
         async with connect(binary, "--data-dir", tmp_path, mode=mode) as client:
             tools = (await client.list_tools()).tools
             assert {t.name: t.input_schema for t in tools} == {t["name"]: t["parameters"] for t in DEFINITIONS}
-            assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == ["radio_send"]
+            sending = {tool.name for tool in tools if not tool.annotations.read_only_hint}
+            assert sending == {"radio_send", "radio_checkin", "radio_waypoint"}
             assert "no gateway is running" in (await call(client, "radio_status"))["error"]
 
             node = person["node"]
