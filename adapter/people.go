@@ -48,7 +48,7 @@ func (f *files) loadPeople() error {
 			contact, _ := s.config.Driver.ParseNode(s.names.Resolve(text))
 			return contact.ID
 		},
-		MayLocate: func(radio.NodeID) bool { return true },
+		MayLocate: s.roster.IsOwner,
 		PartBytes: func() int { return s.outbox.Usage(s.now).PartBytes },
 	}, memory)
 	return nil

@@ -26,7 +26,8 @@ func (s *shell) turnContext(id radio.NodeID) string {
 	if due, _ := s.people.State(id); !due.IsZero() {
 		line += " " + words.CheckInPending(due.Sub(s.now))
 	}
-	if s.config.PositionForAgent {
+	// A guest has not agreed to that, and the way from home would tell them where home is.
+	if s.config.PositionForAgent && s.roster.IsOwner(id) {
 		s.locate(id)
 		line += " " + s.people.ForAgent(s.now, id, cmp.Or(s.onAir(s.air.info.Self).Position, s.air.info.Position))
 	}

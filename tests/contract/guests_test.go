@@ -3,6 +3,7 @@ package contract_test
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"testing"
 
 	"radio-dm-gateway/adapter"
@@ -88,4 +89,15 @@ func TestAPairedGuestStaysOneUntilItIsForgotten(t *testing.T) {
 		w.trusts(string(w.bob.ID))
 		w.bob.chats("hello again")
 	}, confirmed, withBob)
+}
+
+func TestAGuestLearnsNobodysPlaceAndCanCallForHelp(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		w.ada.isAt(46.500011, 8.000011)
+		w.bob.isAt(46.509011, 8.013011)
+		w.bob.isRefused("You may ask only where you are: /where.", "/where Ada")
+		w.equal("a position in the context", strings.Contains(w.bob.starts("where is home?").context, "position"), false)
+		w.bob.says("/sos lost")
+		w.contains(w.ada.receives(1)[0], "46.50901")
+	}, couple, sharingPositions, withRoles, bobAGuest)
 }
