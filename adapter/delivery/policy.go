@@ -60,7 +60,7 @@ var DefaultPolicy = Policy{
 	EchoRoundTrips: 1, EchoRetries: 1, EchoRetriesPerRelay: 1, OnceTries: 2, OnceRelays: 2, QuietPackets: 2,
 	RerouteAfter: 6, PauseAfter: 6, PausePerRelay: 4, FirstPause: 10 * time.Second, LongestPause: time.Minute,
 	SilentShare: 0.14, SilentFor: 10 * time.Minute, SilentTransmissions: 36,
-	SearchShare: 0.09, FirstHourShare: 0.18, ShortestSearch: 170 * time.Second, SearchHeadStart: 12,
+	SearchShare: 0.09, FirstHourShare: 0.175, ShortestSearch: 170 * time.Second, SearchHeadStart: 12,
 	TrialPackets: 2, TrialWait: 5 * time.Minute,
 	RefusalPause: 10 * time.Second, LongestRefusalPause: 10 * time.Minute,
 	KeyExchange: 30 * time.Second, ReceiptMemory: 15 * time.Minute,

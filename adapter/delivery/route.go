@@ -144,17 +144,21 @@ func (r *route) away(now time.Time) bool {
 
 // searchAt is when the next packet of that cost may look for the node.
 func (r *route) searchAt(cost, limit amount) time.Time {
+	every := func(share float64) time.Duration {
+		anHour := max(math.Floor(share/cost.shareOf(limit)), 1)
+		return max(time.Duration(float64(time.Hour)/anHour), r.policy.ShortestSearch)
+	}
 	share := r.policy.SearchShare
-	if r.lastSent.Sub(r.lostAt) < time.Hour {
-		share = min(max(r.policy.FirstHourShare-r.silence().shareOf(limit), share*2/3), share)
-	}
-	anHour := max(math.Floor(share/cost.shareOf(limit)), 1)
-	steady := max(time.Duration(float64(time.Hour)/anHour), r.policy.ShortestSearch)
-	if anHour == 1 && r.searches > 0 {
+	steady := every(share)
+	first := steady / time.Duration(r.policy.SearchHeadStart)
+	switch {
+	case steady == time.Hour && r.searches > 0:
 		// So dear a search gets one early try, and no more.
-		return r.lastSent.Add(steady)
+		first = steady
+	case r.lastSent.Sub(r.lostAt) < time.Hour:
+		steady = every(min(max(r.policy.FirstHourShare-r.silence().shareOf(limit), share*2/3), share))
 	}
-	return r.lastSent.Add(doubled(steady/time.Duration(r.policy.SearchHeadStart), r.searches, steady))
+	return r.lastSent.Add(doubled(first, r.searches, steady))
 }
 
 // resume sends its texts again.
