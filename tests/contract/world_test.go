@@ -165,7 +165,11 @@ func (w *world) tryToStart() error {
 		return err
 	}
 	w.gateway = gateway
-	w.link, err = link.Start(w.Context(), link.Config{Endpoint: link.Endpoint{Driver: w.watchedDriver(), Serial: w.config.Serial}, Dial: w.dial, Log: log}, gateway)
+	endpoint := link.Endpoint{Driver: w.watchedDriver()}
+	if w.config.Serial {
+		endpoint.Transport = link.Serial
+	}
+	w.link, err = link.Start(w.Context(), link.Config{Endpoint: endpoint, Dial: w.dial, Log: log}, gateway)
 	return err
 }
 

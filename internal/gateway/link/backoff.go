@@ -29,12 +29,12 @@ type backoff struct {
 }
 
 // next returns the wait that follows a session that lasted so long, or a failed try.
-func (b *backoff) next(cause error, uptime time.Duration, serial bool) time.Duration {
+func (b *backoff) next(cause error, uptime time.Duration, transport Transport) time.Duration {
 	if uptime >= stableAfter {
 		*b = backoff{}
 	}
 	// Another client can cut a handshake short too, but so does a server that is no radio.
-	if !serial && isHangUp(cause) && (uptime != neverUp || b.hangUps > 0) {
+	if transport == TCP && isHangUp(cause) && (uptime != neverUp || b.hangUps > 0) {
 		b.hangUps++
 	} else {
 		b.hangUps = 0

@@ -29,7 +29,7 @@ type Dialer func(ctx context.Context, endpoint Endpoint) (io.ReadWriteCloser, er
 
 // Dial is the Dialer for real radios.
 func Dial(ctx context.Context, endpoint Endpoint) (io.ReadWriteCloser, error) {
-	if endpoint.Serial {
+	if endpoint.Transport == Serial {
 		return dialSerial(ctx, endpoint.Address, openPort)
 	}
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", endpoint.Address)

@@ -14,20 +14,33 @@ import (
 	"radio-dm-gateway/radio"
 )
 
+// Transport is what carries a radio's frames.
+type Transport int
+
+// The transports.
+const (
+	TCP Transport = iota
+	Serial
+)
+
+// String is the transport's part of a URL's scheme.
+func (t Transport) String() string { return [...]string{"tcp", "serial"}[t] }
+
 // Endpoint is where a radio is, and which driver speaks to it.
 type Endpoint struct {
-	Driver radio.Driver
-	Serial bool
+	Driver    radio.Driver
+	Transport Transport
 	// Address is host:port, or the serial port's name.
 	Address string
 }
 
 // String is the URL that ParseURL reads back.
 func (e Endpoint) String() string {
-	if e.Serial {
-		return e.Driver.SchemePrefix + "serial://" + e.Address
+	address := e.Address
+	if e.Transport == TCP {
+		address = strings.ReplaceAll(address, "%", "%25")
 	}
-	return e.Driver.SchemePrefix + "tcp://" + strings.ReplaceAll(e.Address, "%", "%25")
+	return e.Driver.SchemePrefix + e.Transport.String() + "://" + address
 }
 
 // ParseURL reads tcp://host[:port] or serial://port, after any driver's scheme
@@ -56,7 +69,7 @@ func parseURL(text string, drivers []radio.Driver) (Endpoint, error) {
 			return Endpoint{Driver: driver, Address: address}, err
 		case driver.SchemePrefix + "serial":
 			address, err := serialAddress(rest)
-			return Endpoint{Driver: driver, Serial: true, Address: address}, err
+			return Endpoint{Driver: driver, Transport: Serial, Address: address}, err
 		}
 		known = append(known, driver.SchemePrefix+"tcp://", driver.SchemePrefix+"serial://")
 	}

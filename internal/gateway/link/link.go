@@ -153,7 +153,7 @@ func (l *Link) run(linkCtx context.Context, first radio.Conn, onUp func()) {
 		if errors.Is(err, ErrPaused) {
 			l.backoff = backoff{}
 		} else {
-			delay = l.backoff.next(err, uptime, l.config.Endpoint.Serial)
+			delay = l.backoff.next(err, uptime, l.config.Endpoint.Transport)
 			l.logger.down(err, l.backoff.competing())
 			l.update(func(s *State) { s.LastError = err.Error() })
 		}

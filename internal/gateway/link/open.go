@@ -45,7 +45,7 @@ func Open(ctx context.Context, endpoint Endpoint, dial Dialer) (radio.Conn, erro
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", endpoint, plainError{err})
 	}
-	if !endpoint.Serial {
+	if endpoint.Transport != Serial {
 		stream = radio.Intact{ReadWriteCloser: stream}
 	}
 	handshakeCtx, cancelHandshake := context.WithTimeout(ctx, handshakeTimeout)
@@ -58,7 +58,7 @@ func Open(ctx context.Context, endpoint Endpoint, dial Dialer) (radio.Conn, erro
 		return nil, fmt.Errorf("%s: %w", endpoint, err)
 	}
 	fix := "check that this is the address of a %s radio, and that no other client is using it"
-	if endpoint.Serial {
+	if endpoint.Transport == Serial {
 		fix = "check that the device on this port is a %s radio with its serial interface on, and that no other program reads the port"
 	}
 	return nil, fmt.Errorf("%s: %w (%w): %s", endpoint, ErrNotARadio, plainError{err}, fmt.Sprintf(fix, endpoint.Driver.Name))

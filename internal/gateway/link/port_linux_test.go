@@ -43,7 +43,7 @@ func plug(t *testing.T, name string) (board, terminal *os.File, unplug func()) {
 }
 
 func serialEndpoint(t *testing.T) Endpoint {
-	return Endpoint{Driver: meshtastic.Driver, Serial: true, Address: filepath.Join(t.TempDir(), "usb-radio")}
+	return Endpoint{Driver: meshtastic.Driver, Transport: Serial, Address: filepath.Join(t.TempDir(), "usb-radio")}
 }
 
 // answerHandshakes plays a radio that logs between its frames, and holds one text.

@@ -95,7 +95,7 @@ func Read(block map[string]any, getenv func(string) string) (Settings, error) {
 	s.Approvers = r.approvers(driver, s.Allowed)
 	s.Notify = r.among(r.list("notify_nodes"), driver, s.Allowed)
 	s.AlertTo, s.PositionForAgent = r.chats(r.list("alert_to")), r.isOn("position_for_agent")
-	s.Serial, s.Pace = endpoint.Serial, r.pace()
+	s.Serial, s.Pace = endpoint.Transport == link.Serial, r.pace()
 
 	// /urgent lifts a limit as far as the settings could go, unless the owner wrote it.
 	s.Limits, s.Lifted = r.limits(paces[s.Pace]), newReader(block, getenv).limits(delivery.Limits{AirtimePercent: MostAirtime})

@@ -69,7 +69,7 @@ func TestFromAPortToAPairedNodeWithNotices(t *testing.T) {
 
 			read := r.Settings()
 			config, _ := r.Install.Read()
-			if !slices.Equal(*opened, []string{"/dev/radio"}) || read.ApprovalParts != 3 || !read.Endpoint.Serial || !strings.EqualFold(read.Driver.Name, options.Radio) ||
+			if !slices.Equal(*opened, []string{"/dev/radio"}) || read.ApprovalParts != 3 || read.Endpoint.Transport != link.Serial || !strings.EqualFold(read.Driver.Name, options.Radio) ||
 				read.Pace != "confirmed" || !read.PositionForAgent || !slices.Equal(read.Notify, []radio.NodeID{r.Person.ID}) || len(config.Findings) > 0 {
 				r.Errorf("opened %v, with %v:\n%s", *opened, config.Findings, r.Config())
 			}
