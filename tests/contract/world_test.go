@@ -34,11 +34,12 @@ type world struct {
 	disk          *store
 	gateway       *adapter.Gateway
 
-	config  adapter.Config
-	traits  adapter.Traits
-	options sim.Options
-	mesh    *sim.Mesh
-	link    *link.Link
+	config    adapter.Config
+	traits    adapter.Traits
+	options   sim.Options
+	mesh      *sim.Mesh
+	link      *link.Link
+	bluetooth *bluetooth
 	// beat is time enough for a message to reach the gateway.
 	beat time.Duration
 	// patient people pass over the line about a slow agent.
@@ -116,9 +117,10 @@ func everywhere(t *testing.T, story func(*world), options ...option) {
 }
 
 func play(t *testing.T, driver radio.Driver, story func(*world), options []option) {
+	bluetooth := newBluetooth(t, driver)
 	synctest.Test(t, func(t *testing.T) {
 		w := &world{
-			T: t, beat: time.Second, over: make(chan struct{}),
+			T: t, bluetooth: bluetooth, beat: time.Second, over: make(chan struct{}),
 			config:  adapter.Config{Driver: driver, Pace: "timed", Limits: delivery.Limits{MinGap: 20 * time.Second, MaxPerHour: 12, AirtimePercent: 10}, ChunkBytes: 200, MaxChunks: 4},
 			options: sim.Options{Radio: strings.ToLower(driver.Name), People: 3},
 		}
@@ -210,6 +212,12 @@ func (w *world) dial(context.Context, link.Endpoint) (io.ReadWriteCloser, error)
 		connect = w.mesh.Base.ConnectSerial
 	}
 	stream := connect()
+	if w.bluetooth != nil && !w.config.Serial {
+		var err error
+		if stream, err = w.bluetooth.carry(stream, w.isMeshCore()); err != nil {
+			return nil, err
+		}
+	}
 	if w.fault().reorders {
 		stream = reordering{stream}
 	}

@@ -95,7 +95,7 @@ def test_sigterm_releases_the_folder(serve, settings, tmp_path):
     ("given", "named"),
     [
         ({}, ["url"]),
-        ({"url": "ble://radio"}, ["url", "ble://"]),
+        ({"url": "udp://radio"}, ["url", "udp://"]),
         ({"url": "tcp://127.0.0.1:1", "max_chunks": "many"}, ["max_chunks", "many"]),
         ({"url": "tcp://127.0.0.1:1", "allowed_nodes": "*"}, ["allowed_nodes", "*"]),
     ],

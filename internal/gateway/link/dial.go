@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"go.bug.st/serial"
+
+	"radio-dm-gateway/internal/gateway/ble"
 )
 
 // The causes for which a radio does not open. An error that wraps one names its fix.
@@ -29,8 +31,11 @@ type Dialer func(ctx context.Context, endpoint Endpoint) (io.ReadWriteCloser, er
 
 // Dial is the Dialer for real radios.
 func Dial(ctx context.Context, endpoint Endpoint) (io.ReadWriteCloser, error) {
-	if endpoint.Transport == Serial {
+	switch endpoint.Transport {
+	case Serial:
 		return dialSerial(ctx, endpoint.Address, openPort)
+	case Bluetooth:
+		return ble.BlueZ{}.Dial(ctx, endpoint.Driver, endpoint.Address)
 	}
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", endpoint.Address)
 	if err != nil {

@@ -7,10 +7,12 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
+	"runtime"
 	"strconv"
 	"strings"
 	"unicode"
 
+	"radio-dm-gateway/internal/gateway/ble"
 	"radio-dm-gateway/radio"
 )
 
@@ -21,16 +23,17 @@ type Transport int
 const (
 	TCP Transport = iota
 	Serial
+	Bluetooth
 )
 
 // String is the transport's part of a URL's scheme.
-func (t Transport) String() string { return [...]string{"tcp", "serial"}[t] }
+func (t Transport) String() string { return [...]string{"tcp", "serial", "ble"}[t] }
 
 // Endpoint is where a radio is, and which driver speaks to it.
 type Endpoint struct {
 	Driver    radio.Driver
 	Transport Transport
-	// Address is host:port, or the serial port's name.
+	// Address is host:port, the serial port's name, or a Bluetooth address or name.
 	Address string
 }
 
@@ -43,8 +46,8 @@ func (e Endpoint) String() string {
 	return e.Driver.SchemePrefix + e.Transport.String() + "://" + address
 }
 
-// ParseURL reads tcp://host[:port] or serial://port, after any driver's scheme
-// prefix. Its errors quote the URL without whatever could be a secret, so a
+// ParseURL reads tcp://host[:port], serial://port or ble://radio, after any driver's
+// scheme prefix. Its errors quote the URL without whatever could be a secret, so a
 // caller should not add the text itself.
 func ParseURL(text string, drivers []radio.Driver) (Endpoint, error) {
 	text = strings.TrimSpace(text)
@@ -70,8 +73,11 @@ func parseURL(text string, drivers []radio.Driver) (Endpoint, error) {
 		case driver.SchemePrefix + "serial":
 			address, err := serialAddress(rest)
 			return Endpoint{Driver: driver, Transport: Serial, Address: address}, err
+		case driver.SchemePrefix + "ble":
+			address, err := bluetoothAddress(rest, runtime.GOOS)
+			return Endpoint{Driver: driver, Transport: Bluetooth, Address: address}, err
 		}
-		known = append(known, driver.SchemePrefix+"tcp://", driver.SchemePrefix+"serial://")
+		known = append(known, driver.SchemePrefix+"tcp://", driver.SchemePrefix+"serial://", driver.SchemePrefix+"ble://")
 	}
 	return Endpoint{}, fmt.Errorf("has the scheme %q, which is not supported: use %s", scheme+"://", strings.Join(known, " or "))
 }
@@ -107,6 +113,20 @@ func serialAddress(rest string) (string, error) {
 	// The third slash is easily left out.
 	if strings.HasPrefix(rest, "dev/") {
 		return "/" + rest, nil
+	}
+	return rest, nil
+}
+
+func bluetoothAddress(rest, system string) (string, error) {
+	if err := ble.Supported(system); err != nil {
+		return "", fmt.Errorf("cannot be opened: %w", err)
+	}
+	rest = strings.TrimFunc(rest, func(r rune) bool { return r == '/' || unicode.IsSpace(r) })
+	if address, is := ble.ParseAddress(rest); is {
+		return address, nil
+	}
+	if rest == "" || strings.ContainsAny(rest, "@?#") || strings.ContainsFunc(rest, unicode.IsControl) {
+		return "", errors.New("must give a radio's address or name and nothing else, like ble://C0:11:22:33:44:55; setup asks for the PIN")
 	}
 	return rest, nil
 }

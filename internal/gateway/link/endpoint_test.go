@@ -31,7 +31,7 @@ func TestParseURLNamesTheFaultButNoSecret(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                           "write tcp://",
 		"10.0.0.2":                   "write tcp://",
-		"ble://Meshtastic_1234":      `"ble://"`,
+		"udp://radio":                `"udp://"`,
 		"tcp://":                     "tcp://host",
 		"tcp://a b":                  "tcp://host",
 		"tcp://radio:port":           "tcp://host:port",
@@ -46,6 +46,7 @@ func TestParseURLNamesTheFaultButNoSecret(t *testing.T) {
 		"http://me:hunter2@radio":    `"http://"`,
 		"me:hunter2@radio":           "write tcp://",
 		"me:hunter2://x@radio":       "write tcp://",
+		"ble://radio?pin=hunter2":    "ble://radio?***",
 		"serial://":                  "name a port",
 		"serial://me:hunter2@COM3":   "name a port",
 	} {
@@ -55,8 +56,22 @@ func TestParseURLNamesTheFaultButNoSecret(t *testing.T) {
 	}
 }
 
+func TestABluetoothRadioIsAnAddressOrANameOnLinuxOnly(t *testing.T) {
+	for text, want := range map[string]string{
+		"c0:1a:22:33:44:5f/": "C0:1A:22:33:44:5F", "C0-1A-22-33-44-5F": "C0:1A:22:33:44:5F", " MeshCore-My roof": "MeshCore-My roof",
+		"": "", "123456@radio": "", "radio?pin=123456": "", "a\x1bb": "",
+	} {
+		if got, err := bluetoothAddress(text, "linux"); got != want || (err != nil) != (want == "") {
+			t.Errorf("%q is %q (%v), want %q", text, got, err, want)
+		}
+	}
+	if _, err := bluetoothAddress("radio", "darwin"); err == nil || !strings.Contains(err.Error(), "Bluetooth only on Linux, not on darwin") {
+		t.Errorf("on macOS: %v", err)
+	}
+}
+
 func FuzzParseURL(f *testing.F) {
-	for _, seed := range []string{"tcp://a:1", "tcp://[::1]", "serial:///dev/x", "meshcore+tcp://b"} {
+	for _, seed := range []string{"tcp://a:1", "tcp://[::1]", "serial:///dev/x", "meshcore+tcp://b", "ble://a/ /"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

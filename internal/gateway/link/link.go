@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"radio-dm-gateway/internal/gateway/ble"
 	"radio-dm-gateway/radio"
 )
 
@@ -50,6 +51,8 @@ type State struct {
 	PausedUntil time.Time `json:"paused_until,omitzero"`
 	// LastError is why the link was last lost or failed to open, even if it is up again.
 	LastError string `json:"last_error,omitempty"`
+	// Fault is that error as a finding, if it is a fault of Bluetooth's.
+	Fault *ble.Fault `json:"fault,omitempty"`
 	// Competing says that another client seems to keep taking the radio.
 	Competing  bool `json:"competing"`
 	Reconnects int  `json:"reconnects"`
@@ -155,7 +158,10 @@ func (l *Link) run(linkCtx context.Context, first radio.Conn, onUp func()) {
 		} else {
 			delay = l.backoff.next(err, uptime, l.config.Endpoint.Transport)
 			l.logger.down(err, l.backoff.competing())
-			l.update(func(s *State) { s.LastError = err.Error() })
+			l.update(func(s *State) {
+				s.LastError = err.Error()
+				s.Fault, _ = errors.AsType[*ble.Fault](err)
+			})
 		}
 		l.update(func(s *State) { s.Competing = l.backoff.competing() })
 		if !l.wait(linkCtx, delay) {

@@ -152,7 +152,7 @@ func TestAPartIsNoLargerThanTheRadioCarries(t *testing.T) {
 
 func TestUnreadableNamesTheSettingAndTheValue(t *testing.T) {
 	for name, values := range map[string][]any{
-		"url":             {"ble://radio", "tcp://radio:0", "radio.example", true, 4403},
+		"url":             {"udp://radio", "tcp://radio:0", "radio.example", true, 4403},
 		"allowed_nodes":   {"*", "all", 0, -5, "!ffffffff", 4294967296, 1.5, true, "bob"},
 		"approvers":       {"all", false},
 		"notify_nodes":    {"*"},
