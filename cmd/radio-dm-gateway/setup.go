@@ -14,8 +14,9 @@ import (
 
 type setupCommand struct {
 	folderFlag
-	URL       string        `help:"The radio: serial:///dev/ttyUSB0 or tcp://192.168.1.20, with meshcore+ before it for MeshCore."`
+	URL       string        `help:"The radio: serial:///dev/ttyUSB0, tcp://192.168.1.20 or ble://NAME, with meshcore+ before it for MeshCore."`
 	MDNS      bool          `name:"mdns" help:"Also search the local network for Meshtastic radios."`
+	Bluetooth bool          `help:"Also listen for Bluetooth radios (Linux)."`
 	Allow     []string      `placeholder:"ID" help:"Add these nodes to allowed_nodes. Where nobody is allowed, setup pairs by code."`
 	Pair      bool          `help:"Show a pairing code even if a node is allowed already."`
 	Delivery  *string       `enum:"confirmed,timed" placeholder:"MODE" help:"confirmed (recommended; uses more airtime) or timed."`
@@ -52,11 +53,11 @@ func (c *setupCommand) Run(ctx context.Context) error {
 	}
 	machine := setup.Machine{
 		Install: p.install, DataDir: p.dir, System: ownSystem(), Console: p.console(),
-		Ports: setup.SerialPorts, Browse: setup.Browse, Terminal: terminal(),
+		Ports: setup.SerialPorts, Browse: setup.Browse, Terminal: terminal(), ScanTime: 5 * time.Second,
 	}
 	answers := setup.Answers{
-		URL: c.URL, MDNS: c.MDNS, Allow: c.Allow, Pair: c.Pair, Approvals: c.Approvals, Notices: c.Notices, Position: c.Position,
-		Share: c.Share, Yes: c.Yes, Wait: c.Wait, Offline: c.Offline,
+		URL: c.URL, MDNS: c.MDNS, Bluetooth: c.Bluetooth, Allow: c.Allow, Pair: c.Pair, Approvals: c.Approvals, Notices: c.Notices,
+		Position: c.Position, Share: c.Share, Yes: c.Yes, Wait: c.Wait, Offline: c.Offline,
 	}
 	if c.Delivery != nil {
 		answers.Confirmed = new(*c.Delivery == "confirmed")

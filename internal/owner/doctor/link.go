@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"radio-dm-gateway/internal/gateway"
+	"radio-dm-gateway/internal/gateway/ble"
 	"radio-dm-gateway/internal/gateway/control"
 	"radio-dm-gateway/internal/gateway/history"
 	"radio-dm-gateway/internal/gateway/link"
@@ -41,6 +42,10 @@ func (e *examination) borrow(ctx context.Context, read settings.Settings) *owner
 }
 
 func (e *examination) explainLink(err error) {
+	if fault, is := errors.AsType[*ble.Fault](err); is {
+		e.Findings = append(e.Findings, radio.Finding(*fault))
+		return
+	}
 	code, problem := "unreachable", "The radio cannot be reached."
 	switch {
 	case errors.Is(err, link.ErrPortBusy):
@@ -74,6 +79,8 @@ func (e *examination) checkLink(now control.Inspection) {
 	case now.Link.Competing:
 		e.find(radio.Fault, "second-client", "Another client keeps taking the radio, which serves one at a time.",
 			"Disconnect the phone app or the other program. To lend it the radio for a while, run: radio-dm-gateway pause 15m")
+	case !now.Up && now.Link.Fault != nil:
+		e.Findings = append(e.Findings, radio.Finding(*now.Link.Fault))
 	case !now.Up:
 		e.find(radio.Fault, "link-down", "The link is "+strings.TrimSuffix(owner.DescribeLink(now), ".")+".", "Check the radio's power, and its cable or network. The gateway reconnects by itself.")
 	}

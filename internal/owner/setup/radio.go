@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"radio-dm-gateway/internal/gateway/ble"
 	"radio-dm-gateway/internal/gateway/link"
 	"radio-dm-gateway/internal/gateway/settings"
 	"radio-dm-gateway/meshcore"
@@ -19,7 +20,7 @@ func (s *setup) chooseRadio(ctx context.Context) (link.Endpoint, error) {
 	if s.URL != "" {
 		return link.ParseURL(s.URL, settings.Drivers)
 	}
-	if !s.asks() && s.before.Endpoint.Address != "" && !s.MDNS {
+	if !s.asks() && s.before.Endpoint.Address != "" && !s.MDNS && !s.Bluetooth {
 		return s.before.Endpoint, nil
 	}
 	for {
@@ -28,9 +29,9 @@ func (s *setup) chooseRadio(ctx context.Context) (link.Endpoint, error) {
 			// Even a lone port may be a printer or a modem.
 			return link.Endpoint{}, errors.New("name the radio with --url, such as serial:///dev/ttyUSB0 or tcp://192.168.1.20; for MeshCore, put meshcore+ before it")
 		}
-		prompt := "Its address or port, n to search the network, or Enter to look again:"
+		prompt := "Its address or port, n to search the network, b for Bluetooth, or Enter to look again:"
 		if len(found) > 0 {
-			prompt = "Its number, another address or port, or n to search the network [1]:"
+			prompt = "Its number, another address or port, n to search the network, or b for Bluetooth [1]:"
 		}
 		answer, err := s.line(ctx, prompt)
 		if err != nil {
@@ -40,6 +41,9 @@ func (s *setup) chooseRadio(ctx context.Context) (link.Endpoint, error) {
 		switch {
 		case strings.EqualFold(answer, "n"):
 			s.MDNS = true
+			continue
+		case strings.EqualFold(answer, "b"):
+			s.Bluetooth = true
 			continue
 		case answer == "" && len(found) == 0:
 			continue
@@ -80,6 +84,9 @@ func (s *setup) list(ctx context.Context) (found []Found) {
 		}
 		found = slices.Concat(found, radios)
 	}
+	if s.Bluetooth {
+		found = append(found, s.scanBluetooth(ctx)...)
+	}
 	if len(found) == 0 {
 		s.Console.Say("\nNo USB radio is plugged in. Use a cable that carries data, or a radio on your network.")
 		return nil
@@ -100,6 +107,8 @@ func (s *setup) complete(ctx context.Context, address string) (string, error) {
 	upper := strings.ToUpper(address)
 	if strings.Contains(strings.TrimSuffix(address, "/"), "/") || strings.HasPrefix(upper, "COM") && strings.TrimRight(upper, "0123456789") == "COM" {
 		scheme = "serial://"
+	} else if _, is := ble.ParseAddress(address); is {
+		scheme = "ble://"
 	}
 	for {
 		answer, err := s.line(ctx, fmt.Sprintf("Does it run 1. %s or 2. %s? [1]:", meshtastic.Driver.Name, meshcore.Driver.Name))

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"radio-dm-gateway/internal/gateway"
+	"radio-dm-gateway/internal/gateway/ble"
 	"radio-dm-gateway/internal/gateway/link"
 	"radio-dm-gateway/internal/gateway/settings"
 	"radio-dm-gateway/internal/hostconfig/install"
@@ -23,6 +24,7 @@ import (
 type Answers struct {
 	URL       string
 	MDNS      bool
+	Bluetooth bool
 	Allow     []string
 	Pair      bool
 	Confirmed *bool
@@ -49,6 +51,9 @@ type Machine struct {
 	Terminal io.Reader
 	Ports    func() []string
 	Browse   func(context.Context) ([]Found, error)
+	BlueZ    ble.BlueZ
+	// ScanTime is how long to listen for Bluetooth radios.
+	ScanTime time.Duration
 }
 
 type setup struct {
@@ -109,7 +114,7 @@ func (s *setup) checkFlags() error {
 			missing = append(missing, flag)
 		}
 	}
-	lacks(s.URL == "" && s.before.Endpoint.Address == "" && !s.MDNS, "--url")
+	lacks(s.URL == "" && s.before.Endpoint.Address == "" && !s.MDNS && !s.Bluetooth, "--url")
 	lacks(s.Confirmed == nil, "--delivery")
 	lacks(s.Approvals == nil && s.config.ApprovalOffer != "", "--[no-]approvals")
 	lacks(s.Notices == nil, "--[no-]notices")
@@ -125,6 +130,13 @@ func (s *setup) connect(ctx context.Context) error {
 		endpoint, err := s.chooseRadio(ctx)
 		if err != nil {
 			return err
+		}
+		if endpoint, err = s.bond(ctx, endpoint); err != nil {
+			if !s.asks() || s.URL != "" || ctx.Err() != nil {
+				return err
+			}
+			s.Console.Say("%s", err)
+			continue
 		}
 		read, err := s.propose(endpoint)
 		if err != nil {

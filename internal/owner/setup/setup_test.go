@@ -103,10 +103,10 @@ func TestItNamesEachDropAndAnswersTheFirstMessage(t *testing.T) {
 
 func TestAFailedRadioIsAskedForAgain(t *testing.T) {
 	ownertest.Virtual(t, sim.Options{}, func(r *ownertest.Rig) {
-		m := machine(r, "1", "", "ble://x", "'radio.local'", "1", "n", "n", "", "", "")
+		m := machine(r, "1", "", "udp://x", "'radio.local'", "1", "n", "n", "", "", "")
 		dialing(&m, map[string]error{"/dev/printer": link.ErrPortBusy})
 		r.Must(Run(r.Context(), m, Answers{}))
-		r.Shown(`(?s)another program has the serial port.*"ble://".*run: radio-dm-gateway pair`)
+		r.Shown(`(?s)another program has the serial port.*"udp://".*run: radio-dm-gateway pair`)
 		if read := r.Settings(); read.Endpoint.String() != "tcp://radio.local:4403" || read.Pace != "timed" || strings.Contains(r.Config(), "approvals") {
 			r.Error(r.Config())
 		}
