@@ -60,6 +60,8 @@ type item struct {
 	parts []*part
 	// preface carries a mark for which the next part has no room. It is not waited for.
 	preface *part
+	// prefaced says that one has arrived, so that its mark needs no other.
+	prefaced bool
 	// held is why it waits, if that has been reported; stalled says that it has waited since it last moved.
 	held              event.Reason
 	heldAt, heldUntil time.Time
@@ -184,7 +186,7 @@ func (it *item) showMarks(now, then time.Time, layout parts.Layout) {
 	mark, next := it.Mark, it.next(now)
 	if late && it.aged == nil {
 		mark = words.Age(age) + mark
-	} else if mark == "" || it.preface != nil || slices.ContainsFunc(it.parts, func(p *part) bool { return p.latest != 0 || p.mark != "" }) {
+	} else if mark == "" || it.preface != nil || it.prefaced || slices.ContainsFunc(it.parts, func(p *part) bool { return p.latest != 0 || p.mark != "" }) {
 		return
 	}
 	fits := func() bool { return next.index >= 0 && len(it.Page.Part(next.index, mark)) <= layout.Bytes }

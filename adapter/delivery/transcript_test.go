@@ -23,7 +23,7 @@ import (
 //
 //	start [nodes=ada,bob] [radio=meshcore] [modem=LongSlow] [firmware=2.8.0] [SETTING=VALUE, as delivery=confirmed max-per-hour=3]
 //	restart [the same options]       keeps only what is stored
-//	reply|notice|question|news|line NODE "text" | parts=N [from=a]
+//	reply|notice|question|news|line NODE "text" | parts=N [from=a] [mark=TEXT] [repeat=yes]
 //	heard NODE [relays=N]            a message from it
 //	overheard|hurry|urgent|stop NODE
 //	away|back NODE                   whether its radio acknowledges
@@ -96,6 +96,7 @@ func (p *player) playNode(in transcript.Input, node radio.NodeID) {
 		p.outbox.Add(p.Now, delivery.Text{
 			Node: node, Exchange: p.exchange, Class: class, Page: parts.Page{Text: in.Text(1, p.partBytes)},
 			Kept: class == event.Reply || class == event.Notice, AtOnce: class == event.Question,
+			Mark: transcript.Option(in, "mark", ""), Repeat: transcript.Option(in, "repeat", "") == "yes",
 		})
 	case in.Verb == "heard":
 		p.relays[node] = transcript.Option(in, "relays", p.relays[node])

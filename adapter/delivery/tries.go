@@ -146,7 +146,7 @@ func (o *Outbox) done(r *route, it *item, p *part) {
 	switch {
 	case it.ended:
 	case p == it.preface:
-		it.preface = nil
+		it.preface, it.prefaced = nil, true
 	case slices.Contains(it.parts, p) && !it.Done[p.index]:
 		it.Done[p.index], it.stalled = true, false
 		o.save(r, it)
@@ -263,7 +263,9 @@ func (o *Outbox) notTransmitted(t *try, receipt radio.Receipt) {
 	switch outcome := receipt.Outcome; {
 	case t.item.ended:
 	case outcome == radio.TooLarge:
-		o.end(r, t.item, event.Failed, event.TooLarge)
+		if o.end(r, t.item, event.Failed, event.TooLarge); t.item.Class == event.Reply {
+			o.say(r, t.item.Exchange, event.TooLarge, words.LineTooLarge)
+		}
 	case outcome == radio.DutyLimit:
 		o.modem.dutyUntil = o.now.Add(min(max(receipt.Wait, time.Minute), time.Hour))
 	case (outcome == radio.TooSoon || outcome == radio.KeyMissing) && r.retried != t.part:

@@ -24,6 +24,8 @@ const (
 	LineAnswerUnconfirmed   = "The agent did not confirm that. It may have run."
 	LineQuestionMissed      = "An approval did not reach you in time. That command did not run."
 	LineGuestUnserved       = "Not run: this agent cannot chat with guests. Try /help."
+	LineTooLarge            = "The base radio refused the answer as too large."
+	LineWordsUnread         = "Nobody got your words. Put /sos before them, or send them alone."
 	LineGuestNew            = "New chat."
 	LineCancelled           = "Cancelled."
 	LineNothingToStop       = "Nothing to stop."
