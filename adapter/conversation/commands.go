@@ -39,6 +39,8 @@ func (c *Conversation) obey(m *message) {
 		c.questions.confirm(m)
 	case kind == command.Status:
 		out.explain(m.Exchange, "", words.TurnStatus(c.questions.open != nil, out.now.Sub(t.started), len(c.turns.waiting)))
+	case kind == command.Help && m.command.Unread:
+		out.explain(m.Exchange, "", words.LineWordsUnread)
 	case kind == command.Help:
 		out.say(m.Exchange, c.help())
 	case kind == command.Ping:
@@ -49,6 +51,9 @@ func (c *Conversation) obey(m *message) {
 		c.pages.resend(m)
 	case kind == command.Urgent:
 		out.do(delivery.Lift{Node: out.node, Exchange: m.Exchange})
+		if m.command.Unread {
+			out.explain(m.Exchange, "", words.LineWordsUnread)
+		}
 	}
 }
 

@@ -65,6 +65,8 @@ type Command struct {
 	Answer Kind
 	// Code is what an approval quoted from its question.
 	Code string
+	// Unread says that words followed Help or Urgent, which pass none on.
+	Unread bool
 }
 
 // Approves reports whether it would approve an open question, given the right code.
@@ -157,11 +159,11 @@ func readNamed(name string, arguments []string, situation Situation) Command {
 	case "whoami", "retry":
 		return Command{Kind: Relay, Text: "/" + name}
 	case "help":
-		return Command{Kind: Help}
+		return Command{Kind: Help, Unread: len(arguments) > 0}
 	case "ping":
 		return Command{Kind: Ping}
 	case "urgent":
-		return Command{Kind: Urgent}
+		return Command{Kind: Urgent, Unread: len(arguments) > 0}
 	case "more":
 		return Command{Kind: More}
 	case "resend":
