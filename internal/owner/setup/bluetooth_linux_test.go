@@ -26,6 +26,7 @@ func TestABluetoothRadioIsFoundPairedAndSavedByItsAddress(t *testing.T) {
 			return m.BlueZ.Dial(ctx, endpoint.Driver, endpoint.Address)
 		}
 		answers.Confirmed, answers.Approvals, answers.Notices = new(true), new(false), new(false)
+		answers.Position, answers.Share = new(false), "off"
 		return Run(r.Context(), m, answers)
 	}
 	const url = "meshcore+ble://C0:11:22:33:44:55"

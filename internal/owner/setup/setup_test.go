@@ -103,7 +103,7 @@ func TestItNamesEachDropAndAnswersTheFirstMessage(t *testing.T) {
 
 func TestAFailedRadioIsAskedForAgain(t *testing.T) {
 	ownertest.Virtual(t, sim.Options{}, func(r *ownertest.Rig) {
-		m := machine(r, "1", "", "udp://x", "'radio.local'", "1", "n", "n", "", "", "")
+		m := machine(r, "1", "", "udp://x", "'radio.local'", "1", "n", "n", "", "", "", "")
 		dialing(&m, map[string]error{"/dev/printer": link.ErrPortBusy})
 		r.Must(Run(r.Context(), m, Answers{}))
 		r.Shown(`(?s)another program has the serial port.*"udp://".*run: radio-dm-gateway pair`)
@@ -230,7 +230,7 @@ func TestNoticesReachANodePairedEarlierWithoutOpeningTheRadio(t *testing.T) {
 
 func TestTheNetworkIsSearchedOnRequest(t *testing.T) {
 	ownertest.Virtual(t, sim.Options{}, func(r *ownertest.Rig) {
-		m := machine(r, "n", "3", "", "", "", "", "")
+		m := machine(r, "n", "3", "", "", "", "", "", "")
 		m.Browse = func(context.Context) ([]Found, error) {
 			return []Found{{"tcp://127.0.0.9:4403", "shortname=\x1b[2J"}}, nil
 		}

@@ -20,7 +20,7 @@ def answer_setup(terminal, station):
     """Name the radio, take the usual answer to each question, and pair."""
     terminal.expect("search the network")
     terminal.sendline(station.sim.base["url"])
-    for _ in range(5):
+    for _ in range(6):
         terminal.expect(r"\[(Y/n|y/N)\]")
         terminal.sendline()
     send_the_code(terminal, station)
@@ -32,6 +32,7 @@ def assert_set_up(station):
         "url": station.sim.base["url"],
         "delivery": "confirmed",
         "approval_parts": 3,
+        "notify_nodes": [station.person["node"]],
     }
     assert saved["approvals"]["mode"] == "manual"
 
