@@ -91,7 +91,7 @@ func (s *shell) nodeFaults(node roster.Node, progress delivery.Progress) (faults
 		"Delete the base from that node's list, then run: "+s.program+" advert")
 	if progress.Held == event.HourUsed {
 		add(true, "hour-used", "The hour's allowance is used up, so an answer for %s waits until "+progress.Until.Format("15:04")+".",
-			"For more answers an hour, raise max_per_hour or airtime_percent, or set delivery to confirmed. The person can also say /urgent.")
+			"For more answers an hour, raise max_per_hour or airtime_percent, or set delivery to confirmed. /urgent lifts a limit that the settings leave to its default.")
 	}
 	return faults
 }

@@ -73,6 +73,11 @@ func printStatus(console owner.Console, view overview.Overview) error {
 	console.Say("Link     %s", owner.DescribeLink(now))
 	console.Say("Radio    %s", owner.Describe(now.Radio))
 	console.Say("Budget   %s delivery; in the last hour, %s", now.Delivery, describeBudget(now.Budget))
+	for _, node := range view.Nodes {
+		if node.LiftedUntil.After(view.Now) {
+			console.Say("         /urgent lifts these limits for %s until %s", node.ID, history.Clock(node.LiftedUntil, view.Now))
+		}
+	}
 	if now.Pairing.State == adapter.PairingOpen {
 		console.Say("Pairing  open until %s", history.Clock(now.Pairing.Until, view.Now))
 	}

@@ -33,7 +33,7 @@ var fixes = map[event.Reason]string{
 	event.NoLink:       fixLink + " If it was lent out, run: radio-dm-gateway pause 0",
 	event.AgentSlow:    "Wait, or send /stop. If this repeats, use a faster model.",
 	event.Interrupted:  "See that the agent's host is running, and send the message again.",
-	event.HourUsed:     "Raise max_per_hour or airtime_percent, or set delivery to confirmed. The person can also say /urgent.",
+	event.HourUsed:     "Raise max_per_hour or airtime_percent, or set delivery to confirmed. /urgent lifts a limit that the settings leave to its default.",
 	event.DutyCycle:    "Have the base radio relay less, or use a faster preset.",
 	event.TooLarge:     "Lower chunk_bytes.",
 	event.PeerWrongKey: "Delete the base from that node's list, then run: radio-dm-gateway advert",
