@@ -245,6 +245,11 @@ var running = map[string]func(*rig, *gateway.Instance){
 		r.Configure("delivery:", "share: "+taken.Addr().String()+"\n      delivery:")
 		r.Serve("serve")
 	},
+	"warning guests-not-isolated": func(r *rig, g *gateway.Instance) {
+		g.Close()
+		r.Configure("delivery:", "guests: ['!00000007']\n      delivery:")
+		r.Serve("serve")
+	},
 	"warning no-agent": func(r *rig, g *gateway.Instance) {
 		g.Close()
 		r.Serve("pair")

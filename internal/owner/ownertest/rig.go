@@ -121,7 +121,10 @@ func (r *Rig) Serve(command string) *gateway.Instance {
 	system := r.System
 	system.Listen = control.Listen
 	system.Dial = func(context.Context, link.Endpoint) (io.ReadWriteCloser, error) { return r.Mesh.Base.Connect(), nil }
-	running, err := gateway.Start(r.Context(), gateway.Options{System: system, Command: command, DataDir: r.Home.DataDir(), Settings: r.Settings(), Host: thinking{}})
+	running, err := gateway.Start(r.Context(), gateway.Options{
+		System: system, Command: command, DataDir: r.Home.DataDir(), Settings: r.Settings(),
+		Host: thinking{}, Traits: adapter.Traits{WhyNoRoles: "This host knows no roles."},
+	})
 	r.Must(err)
 	r.Cleanup(running.Close)
 	return running

@@ -7,7 +7,9 @@ import (
 
 // The signs that Verbatim puts for white space. The fonts of radios have them.
 const (
-	LineSign, SpaceSign, TabSign = "¶", "·", "»"
+	LineSign  = "¶"
+	SpaceSign = "·"
+	TabSign   = "»"
 	// LineCost is what a line break takes, with the end of one code span and the start of the next.
 	LineCost = len(LineSign + "`\n`")
 	// PieceCost is what a piece loses to its backticks and to the place of its cut.

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from support.hermes import NAME
 from support.model import Gate, tool
 
 TIDES = """
@@ -45,4 +46,14 @@ def test_a_guest_has_nothing_of_the_owners_and_only_the_listed_tools(make_statio
     station.say("/stop")
     station.expect("Stopped.")
     gate.opened.set()
+    station.expect_nothing_else()
+
+
+def test_a_hermes_that_cannot_keep_guests_apart_gets_no_guests_message(make_station, hermes):
+    hermes.hide("agent.auxiliary_client", "async_call_llm")
+    station = make_station(hermes)
+    station.set(guests=[station.person["node"]])
+    station.start().say("Hello")
+    station.expect("Not run: this agent cannot chat with guests. Try /help.")
+    assert "cannot chat: This Hermes has no" in " ".join(hermes.run(NAME, "doctor").split())
     station.expect_nothing_else()
