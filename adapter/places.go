@@ -21,7 +21,7 @@ const locateAfter = 10 * time.Minute
 // turnContext is what the agent is told beside a node's message.
 func (s *shell) turnContext(id radio.NodeID) string {
 	room := s.outbox.Room(s.now, id)
-	line := words.Context(room.Bytes, room.Packets, room.Wait) + " " + words.Sender(id, s.names.Name(id), s.notifies(id)) + " " +
+	line := words.Context(room.Bytes, room.Packets, room.Wait) + " " + words.Sender(id, s.names.Name(id), s.notifies(id) && s.roster.IsOwner(id)) + " " +
 		words.Link(s.roster.Node(id).Signal, s.onAir(id).Battery)
 	if due, _ := s.people.State(id); !due.IsZero() {
 		line += " " + words.CheckInPending(due.Sub(s.now))

@@ -96,8 +96,12 @@ func TestAGuestLearnsNobodysPlaceAndCanCallForHelp(t *testing.T) {
 		w.ada.isAt(46.500011, 8.000011)
 		w.bob.isAt(46.509011, 8.013011)
 		w.bob.isRefused("You may ask only where you are: /where.", "/where Ada")
-		w.equal("a position in the context", strings.Contains(w.bob.starts("where is home?").context, "position"), false)
+		context := w.bob.starts("where is home?").context
+		w.equal("a position in the context", strings.Contains(context, "position"), false)
+		w.contains(context, "notices to them are off")
 		w.bob.says("/sos lost")
 		w.contains(w.ada.receives(1)[0], "46.50901")
-	}, couple, sharingPositions, withRoles, bobAGuest)
+	}, couple, sharingPositions, withRoles, bobAGuest, func(w *world) func() {
+		return func() { w.config.Notify = []radio.NodeID{w.bob.ID} }
+	})
 }
