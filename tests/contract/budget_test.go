@@ -225,6 +225,19 @@ func TestThePersonIsToldWhyAQuestionDoesNotCome(t *testing.T) {
 	}, confirmed, perHour(4))
 }
 
+func TestARefusalForAFullQueueIsToldHoweverLongItHasToWait(t *testing.T) {
+	onBothRadios(t, func(w *world) {
+		for round := range 13 {
+			w.ada.starts(fmt.Sprint("report ", round)).answers("Done.")
+			w.wait(30 * time.Second)
+		}
+		w.ada.says("one more")
+		w.wait(time.Minute)
+		w.host.getsNothing()
+		w.contains(strings.Join(w.ada.unreadAfter(5*time.Hour), "\n"), "ago) Not run: queue full.")
+	}, confirmed, perHour(4))
+}
+
 func TestOurOwnPacketsDoNotMakeTheChannelBusy(t *testing.T) {
 	onMeshtastic(t, func(w *world) {
 		text, _ := w.answerOf(4)
