@@ -60,7 +60,10 @@ func (o *Outbox) settle(t *try) {
 		}
 	}
 	air := time.Duration(t.transmissions) * cost.Air
-	if t.acked && r.relays > 0 {
+	if t.packet.Once && r.heardDirect {
+		// The radio takes the node for its next hop, tries that first, and acknowledges the answer.
+		air = time.Duration(cost.Unasked)*cost.Air + cost.AckAir
+	} else if t.acked && r.relays > 0 {
 		air += ackOfAck(cost)
 	} else if t.acked {
 		air += time.Duration((1.05 + r.repeats) * float64(ackOfAck(cost)))
@@ -92,7 +95,7 @@ func (o *Outbox) retryTime(t *try) time.Duration {
 func (o *Outbox) heard(r *route, in Heard) {
 	r.found()
 	if r.busyUntil = latest(r.busyUntil, o.now.Add(in.Busy)); in.Relays != radio.UnknownRelays {
-		r.relays = in.Relays
+		r.relays, r.heardDirect = in.Relays, in.Relays == 0
 	}
 	cost := o.modem.price(0, r.relays)
 	repeats := 2 * r.repeats // A neighbour that misses it also sends its text again, which earns another.

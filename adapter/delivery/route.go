@@ -18,6 +18,8 @@ type route struct {
 	items         []*item
 
 	relays int
+	// heardDirect says that its last message came with no relay, whatever the way there needs.
+	heardDirect bool
 	// repeats is the mean of the firmware's retransmissions of a packet.
 	repeats float64
 	// losses is the share of its packets that are tries of a part after the first.
