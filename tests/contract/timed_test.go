@@ -1,6 +1,8 @@
 package contract_test
 
 import (
+	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -52,7 +54,11 @@ func TestAPersonWhoWasOutOfRangeLearnsOfTheQuestionWithTheAnswer(t *testing.T) {
 		w.wait(10 * time.Minute)
 		w.ada.SetAway(false)
 		w.ada.isOverheard()
-		w.ada.reads("(10 min ago) An approval did not reach you in time. That command did not run.", "(10 min ago) Left alone.")
+		// A retry keeps its text for two minutes, so that a MeshCore app shows it once.
+		want := regexp.MustCompile(`^\((8|9|10) min ago\) An approval did not reach you in time. That command did not run.\n\(10 min ago\) Left alone.$`)
+		if got := strings.Join(w.ada.receives(2), "\n"); !want.MatchString(got) {
+			w.Errorf("read %q", got)
+		}
 	}, perHour(30))
 }
 
