@@ -6,7 +6,7 @@ from typing import Any
 
 from . import NAME, agent_tools, alerts, binary, guests, hint, internals, settings, smart_mode
 from .approvals import Approvals
-from .child import Child
+from .child import Child, Handlers
 from .notices import Notices
 from .turns import Turns
 from .updates import Updates
@@ -36,7 +36,7 @@ class Connection:
         if program is None:
             # A failed connect is tried again up to five minutes later, and an adapter that drops out at once.
             return
-        handlers = {
+        handlers: Handlers = {
             "read_command": self.turns.read_command,
             "handle_message": self.turns.handle_message,
             "stop": self.turns.stop,

@@ -66,7 +66,8 @@ def test_from_setup_to_an_answer_and_a_pause(owner, binary, start_sim, start_cha
     assert "no gateway is running" in owner.run("status", status=1)
 
     serve = cleanup.enter_context(contextlib.closing(Serve(binary)))
-    serve.connect(owner.data, url=sim.base["url"], delivery="confirmed")
+    saved = {"delivery": "confirmed", "approval_parts": 3, "notify_nodes": sim.people[0]["node"]}
+    serve.connect(owner.data, url=sim.base["url"], **saved)
     chat.say("hello")
     (message,) = wait_for(lambda: serve.calls("handle_message"), "the message", 60)
     serve.call("send", node=message["node"], turn=message["turn"], text="Hello yourself.")

@@ -42,7 +42,12 @@ def test_setup_pairs_a_node_and_then_follows_a_running_openclaw(fresh, binary, m
 
     before = fresh.config()
     setup("--url", sim.base["url"], prompt=r"\d{4} \d{4}")
-    assert fresh.config()["channels"][NAME] == {"url": sim.base["url"], "delivery": "confirmed", "approval_parts": 3}
+    assert fresh.config()["channels"][NAME] == {
+        "url": sim.base["url"],
+        "delivery": "confirmed",
+        "approval_parts": 3,
+        "notify_nodes": [sim.people[0]["node"]],
+    }
     assert fresh.config()["gateway"] == before["gateway"]
     assert fresh.config()["tools"] == before["tools"] | {"codeMode": {"enabled": "auto", "executor": "quickjs"}}
     assert findings(fresh, binary) == ["not-running"]
@@ -64,6 +69,7 @@ def test_a_second_radio_is_added_beside_one_that_openclaw_must_resolve(fresh, bi
     barn = {
         "url": sim.base["url"],
         "allowed_nodes": [sim.people[0]["node"]],
+        "notify_nodes": [sim.people[0]["node"]],
         "delivery": "confirmed",
         "approval_parts": 3,
     }

@@ -61,6 +61,8 @@ def journey(owner, start_chat):
         station.chat = start_chat(station.person, station.sim.base)
         terminal = owner.start(*commands("Add a radio"))
         send_the_code(terminal, station)
+        terminal.expect("Turn notices on")
+        terminal.sendline()
         finish(terminal)
         station.ask("Me too", "You too.")
         station.expect_nothing_else()
