@@ -50,7 +50,7 @@ var whyDropped = map[event.Reason]string{
 	event.Reason(radio.NotAPerson):    "It is a room server's post or administration data, not a person's direct message.",
 	event.Reason(radio.Ambiguous):     "Its sender's short prefix does not fit exactly one contact. Remove the contact that you do not know from the base radio.",
 	event.Reason(radio.Reflected):     "It is our own message, played back.",
-	event.Reason(radio.Damaged):       "The link to the radio lost bytes, so a message may have been lost or forged. If this repeats, try another cable or USB port.",
+	event.Reason(radio.Damaged):       "The link to the radio lost bytes, so a message may have been lost or forged. If this repeats on USB, try another cable or port.",
 	event.Reason(radio.Forgeable):     "It has a form that a stranger can forge on MeshCore, as a few true texts do by chance. Send it again.",
 
 	event.KeyOnItsWay:    "The two radios are still exchanging keys. Send it again in a minute.",
