@@ -2,79 +2,66 @@ package setup
 
 import (
 	"context"
-	"errors"
+	"io"
 	"net"
 	"net/netip"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
-	"golang.org/x/net/dns/dnsmessage"
+	"github.com/pion/logging"
+	"github.com/pion/mdns/v2"
+	"golang.org/x/net/ipv4"
 )
 
 const (
 	// service is Meshtastic's; MeshCore radios do not announce themselves.
-	service = "_meshtastic._tcp.local."
-	// Wi-Fi loses multicast easily, so the question is put more than once.
-	questions  = 3
+	service = "_meshtastic._tcp"
+	// The question is repeated each second, since Wi-Fi loses multicast easily.
+	browseTime = 3 * time.Second
 	mostRadios = 64
 )
 
-// Browse asks the local network for radios, for three seconds. It is a one-shot
-// mDNS query (RFC 6762, 5.1). A full mDNS library would bring TLS with it, which
-// costs every running gateway over a megabyte.
+// Browse asks the local network for radios by mDNS.
 func Browse(ctx context.Context) ([]Found, error) {
-	return browse(ctx, &net.UDPAddr{}, netip.MustParseAddrPort("224.0.0.251:5353"))
-}
-
-func browse(ctx context.Context, from *net.UDPAddr, group netip.AddrPort) (radios []Found, _ error) {
-	socket, err := net.ListenUDP("udp4", from)
+	// Any port but 5353 gets its answers directly (RFC 6762, 5.1), and leaves that one to the system.
+	socket, err := net.ListenUDP("udp4", nil)
 	if err != nil {
 		return nil, err
 	}
 	defer socket.Close()
-	query := dnsmessage.Message{Questions: []dnsmessage.Question{{Name: dnsmessage.MustNewName(service), Type: dnsmessage.TypePTR, Class: dnsmessage.ClassINET}}}
-	question, _ := query.Pack()
-	packet := make([]byte, 9000)
-	for asked := 0; asked < questions && ctx.Err() == nil; asked++ {
-		if _, err := socket.WriteToUDPAddrPort(question, group); err != nil {
-			return radios, err
-		}
-		_ = socket.SetReadDeadline(time.Now().Add(time.Second))
-		for {
-			size, sender, err := socket.ReadFromUDPAddrPort(packet)
-			if errors.Is(err, os.ErrDeadlineExceeded) {
-				break
-			}
-			if err != nil {
-				return radios, err
-			}
-			found := readAnswer(packet[:size], sender.Addr())
-			if found.Address != "" && len(radios) < mostRadios && !slices.ContainsFunc(radios, func(known Found) bool { return known.Address == found.Address }) {
-				radios = append(radios, found)
-			}
-		}
+	conn, err := mdns.NewServer(ipv4.NewPacketConn(socket), nil, mdns.WithLoggerFactory(&logging.DefaultLoggerFactory{Writer: io.Discard}))
+	if err != nil {
+		return nil, err
 	}
-	return radios, nil
+	var radios radioList
+	conn.OnServiceDiscovered(radios.add)
+	ctx, cancel := context.WithTimeout(ctx, browseTime)
+	defer cancel()
+	if err = conn.Browse(ctx, service); err == nil {
+		<-ctx.Done()
+	}
+	_ = conn.Close() // It waits for the last call of add.
+	return radios.found, err
 }
 
-// readAnswer names a radio by the address that it answered from, since every one calls itself Meshtastic.local.
-func readAnswer(packet []byte, sender netip.Addr) (found Found) {
-	var answer dnsmessage.Message
-	if answer.Unpack(packet) != nil {
-		return found
+type radioList struct {
+	found     []Found
+	instances []string // each one's instance name and text
+}
+
+// add lists a radio by its address, since every one calls itself Meshtastic.local. The library takes two such radios
+// for one that changes record by record, so an event counts only once both the address and the text are new.
+func (l *radioList) add(event mdns.ServiceEvent) {
+	var text []string
+	for _, entry := range event.Instance.Text {
+		text = append(text, entry.Key+"="+string(entry.Value))
 	}
-	for _, record := range slices.Concat(answer.Answers, answer.Additionals) {
-		if !strings.HasSuffix(strings.ToLower(record.Header.Name.String()), service) {
-			continue
-		}
-		switch body := record.Body.(type) {
-		case *dnsmessage.SRVResource:
-			found.Address = "tcp://" + netip.AddrPortFrom(sender, body.Port).String()
-		case *dnsmessage.TXTResource:
-			found.Name = strings.Join(body.TXT, " ")
-		}
+	radio := Found{"tcp://" + netip.AddrPortFrom(event.Addr, event.Instance.Port).String(), strings.Join(text, " ")}
+	instance := event.Instance.Instance + " " + radio.Name
+	known := radio.Name != "" && slices.Contains(l.instances, instance) ||
+		slices.ContainsFunc(l.found, func(other Found) bool { return other.Address == radio.Address })
+	if !known && strings.EqualFold(event.Instance.Service, service) && event.Addr.Is4() && len(l.found) < mostRadios {
+		l.found, l.instances = append(l.found, radio), append(l.instances, instance)
 	}
-	return found
 }

@@ -1,44 +1,49 @@
 package setup
 
 import (
-	"net"
+	"fmt"
+	"net/netip"
 	"slices"
 	"testing"
 
-	"github.com/hashicorp/mdns"
-	"github.com/miekg/dns"
+	"github.com/pion/mdns/v2"
 )
 
-// The answers are another implementation's, and everything stays on loopback.
-func TestBrowseReadsARadiosAnswerAndSkipsTheRest(t *testing.T) {
+func heard(instance, kind, address, id string) mdns.ServiceEvent {
+	event := mdns.ServiceEvent{Instance: mdns.ServiceInstance{Instance: instance, Service: kind, Port: 4403}, Addr: netip.MustParseAddr(address)}
+	if id != "" {
+		event.Instance.Text = []mdns.TXTEntry{mdns.NewTXTString("shortname", "BASE"), mdns.NewTXTString("id", id)}
+	}
+	return event
+}
+
+func TestRadiosOfOneNameAreListedEachWithItsOwnText(t *testing.T) {
 	t.Parallel()
-	loopback := &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)}
-	responder, err := net.ListenUDP("udp4", loopback)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer responder.Close()
-	answer := func(kind string, port int, question dns.Question) []byte {
-		zone, _ := mdns.NewMDNSService("Meshtastic", kind, "", "Meshtastic.local.", port, []net.IP{loopback.IP}, []string{"shortname=BASE", "id=!9c449c23"})
-		packet, _ := (&dns.Msg{MsgHdr: dns.MsgHdr{Response: true}, Compress: true, Answer: zone.Records(question)}).Pack()
-		return packet
-	}
-	go func() {
-		for packet := make([]byte, 512); ; {
-			var query dns.Msg
-			size, asker, err := responder.ReadFrom(packet)
-			if err != nil || query.Unpack(packet[:size]) != nil {
-				return
-			}
-			radio := answer("_meshtastic._tcp", 4403, query.Question[0])
-			printer := answer("_ipp._tcp", 631, dns.Question{Name: "_ipp._tcp.local.", Qtype: dns.TypePTR})
-			for _, reply := range [][]byte{radio[:len(radio)/2], printer, radio} {
-				_, _ = responder.WriteTo(reply, asker)
-			}
+	const first, second = "192.168.1.7", "192.168.1.8"
+	want := []Found{{"tcp://192.168.1.7:4403", "shortname=BASE id=!1"}, {"tcp://192.168.1.8:4403", "shortname=BASE id=!2"}}
+	for name, between := range map[string]mdns.ServiceEvent{
+		"the text changes first":    heard("Meshtastic", service, first, "!2"),
+		"the address changes first": heard("Meshtastic", service, second, "!1"),
+		"an IPv6 address":           heard("Meshtastic", service, "fe80::1", "!2"),
+		"a printer":                 heard("Printer", "_ipp._tcp", "192.168.1.9", ""),
+	} {
+		var radios radioList
+		for _, event := range []mdns.ServiceEvent{heard("Meshtastic", service, first, "!1"), between, heard("Meshtastic", service, second, "!2")} {
+			radios.add(event)
 		}
-	}()
-	got, err := browse(t.Context(), loopback, responder.LocalAddr().(*net.UDPAddr).AddrPort())
-	if want := []Found{{"tcp://127.0.0.1:4403", "shortname=BASE id=!9c449c23"}}; err != nil || !slices.Equal(got, want) {
-		t.Error(got, err)
+		if !slices.Equal(radios.found, want) {
+			t.Errorf("%s: %v", name, radios.found)
+		}
+	}
+}
+
+func TestRadiosWithoutTextAreListedUpToTheLimit(t *testing.T) {
+	t.Parallel()
+	var radios radioList
+	for i := range 100 {
+		radios.add(heard("Meshtastic", service, fmt.Sprint("10.0.0.", i), ""))
+	}
+	if len(radios.found) != 64 {
+		t.Error(len(radios.found))
 	}
 }
