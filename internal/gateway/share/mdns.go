@@ -14,7 +14,8 @@ import (
 // service is the one that Meshtastic's apps look for. MeshCore's look for none.
 const service = "_meshtastic._tcp.local."
 
-// announce answers mDNS questions (RFC 6762) until the server closes. A library would bring TLS, and a megabyte, to every gateway.
+// announce answers mDNS questions (RFC 6762) until the server closes. The responders of pion/mdns and hashicorp/mdns
+// cannot be told whom to answer or how often: they reply to public addresses, and to every question of a flood.
 func (m *meshtastic) announce() {
 	group := netip.MustParseAddrPort("224.0.0.251:5353")
 	socket, err := net.ListenMulticastUDP("udp4", nil, net.UDPAddrFromAddrPort(group))
