@@ -185,14 +185,14 @@ func (p *plan) consider(c choice) {
 			p.going.add(p.allOf(c, it).least, 1)
 		}
 		air := o.modem.price(c.bytes(), r.relays).Air
-		clear := latest(o.gapEnds(r), o.modem.busyUntil, r.busyUntil, o.modem.giveWayUntil(it, air, r.policy))
+		free := latest(o.gapEnds(r), o.modem.busyUntil, r.busyUntil, o.modem.giveWayUntil(it, air, r.policy))
 		if !it.AtOnce {
-			clear = latest(clear, r.pausedUntil)
+			free = latest(free, r.pausedUntil)
 		}
 		if it.Class == event.Alert && it.untouched() && !searching && !o.modem.lastAlert {
-			clear = o.gapEnds(r)
+			free = o.gapEnds(r)
 		}
-		if !p.wakeFor(clear) && (p.best == nil || c.precedes(p.best)) {
+		if !p.wakeFor(free) && (p.best == nil || c.precedes(p.best)) {
 			p.best = &c
 		}
 	case searching:

@@ -173,10 +173,10 @@ func (o *Outbox) receipt(receipt radio.Receipt) {
 			t = earlier
 		}
 	}
-	switch {
-	case t == nil:
+	switch t {
+	case nil:
 		return
-	case t == o.modem.writing:
+	case o.modem.writing:
 		t.early = append(t.early, receipt)
 		return
 	}
