@@ -201,13 +201,13 @@ func (p *plan) consider(c choice) {
 		// The hour is not used up yet, and the next plan follows the next packet.
 	default:
 		p.wakeFor(affordable)
-		allClear := p.clearAt(c)
+		allFit := p.clearAt(c)
 		if it.Class == event.Reply {
 			p.ahead.add(r.expected(p.allOf(c, it).least), 1)
 		}
 		// Packets in flight are charged at their worst, and may yet give most of it back.
 		if !p.wakeFor(refund) {
-			p.holds = append(p.holds, hold{r, it, event.HourUsed, affordable, allClear})
+			p.holds = append(p.holds, hold{r, it, event.HourUsed, affordable, allFit})
 			if it.Class == event.Notice && !c.claim.lifted {
 				o.noticesHeld = event.HourUsed
 			}

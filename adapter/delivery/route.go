@@ -132,7 +132,7 @@ func (r *route) lose(now time.Time, reason event.Reason) {
 // startOver takes the parts that were never acknowledged as not having gone.
 func (r *route) startOver() {
 	for _, it := range r.items {
-		it.cutFor = 0
+		it.cutFor, it.agedAt = 0, time.Time{}
 		for _, p := range it.waiting() {
 			p.due, p.round, p.latest = time.Time{}, 0, 0
 		}
