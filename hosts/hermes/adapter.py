@@ -62,6 +62,7 @@ class RadioAdapter(BasePlatformAdapter):  # type: ignore[misc]
 
     async def on_processing_start(self, event: Any) -> None:
         self._connection.turns.started(event)
+        await self._connection.turns.close_unanswered(event.source)
 
     async def on_processing_complete(self, event: Any, outcome: Any) -> None:
         if outcome.value == "failure":

@@ -19,6 +19,7 @@ class AgentRun:
     context: str = ""
     # Hermes's id for the run. Subagents and its review of the turn inherit `current`, and have other ids.
     turn_id: str | None = None
+    stopped: bool = False
     # Text written beside note-keeping calls, and whether those only kept a plan.
     said: list[tuple[str, bool]] = field(default_factory=list)
 

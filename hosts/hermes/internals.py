@@ -48,6 +48,9 @@ def check_chat() -> None:
         "_notify_fatal_error",
     ):
         find("gateway.platforms.base", f"BasePlatformAdapter.{method}")
+    # Without these a stopped request would be carried out with the next message.
+    for method in ("_generate_session_key", "peek_session_id", "load_transcript", "append_to_transcript"):
+        find("gateway.session", f"SessionStore.{method}")
 
 
 def acts_on(event: Any) -> str:

@@ -7,7 +7,7 @@ from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from typing import Any
 
-from . import NAME, internals, process_state
+from . import NAME, agent_run, internals, process_state
 
 # These can report in a turn of Hermes's own, whose reply has no way to the air.
 _FINISH_LATER = ("delegate_task", "terminal")
@@ -59,6 +59,9 @@ def track(
     tool_name: str, args: dict[str, Any], next_call: Callable[[dict[str, Any]], Any], task_id: str = "", **_: Any
 ) -> Any:
     """Middleware around each tool call. It changes nothing for other platforms."""
+    # Hermes's /stop misses an agent that is still being built, which then runs on unseen.
+    if (run := agent_run.current.get()) and run.stopped:
+        return json.dumps({"status": "blocked", "error": "Not run. The person stopped this request. End your turn."})
     call = ToolCall(tool_name, args, _subagents.get(task_id) or platform())
     token = current.set(call)
     try:

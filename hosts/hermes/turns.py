@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 from typing import Any
 
-from . import GatewayError, agent_run, guests, internals, smart_mode
+from . import GatewayError, agent_run, guests, internals, smart_mode, transcript
 from .child import Child, Fields
 
 log = logging.getLogger(__name__)
@@ -20,7 +20,6 @@ class Turn:
     token: str
     is_command: bool
     failed: bool = False
-    stopped: bool = False
     run: agent_run.AgentRun = field(default_factory=agent_run.AgentRun)
     # Hermes's task for the turn, once it has begun.
     task: asyncio.Future[asyncio.Task[Any]] = field(default_factory=asyncio.Future)
@@ -34,6 +33,7 @@ class Turns:
         self._tasks: set[asyncio.Task[None]] = set()
         self._has_guests = has_guests
         self._guest_turns: dict[str, asyncio.Task[str]] = {}
+        self._stopped_nodes: set[str] = set()
         self.by_node: dict[str, Turn] = {}
 
     def read_command(self, params: Fields) -> Fields:
@@ -70,13 +70,21 @@ class Turns:
         if answer := self._guest_turns.get(params["turn"]):
             answer.cancel()
         elif turn := self._live(params["node"], params["turn"]):
-            turn.stopped = True
+            turn.run.stopped = True
+            if turn.run.turn_id:  # It has reached the model.
+                self._stopped_nodes.add(turn.node)
             turn.task.add_done_callback(lambda _: self.command(turn.node, "/stop"))
         return {}
 
     def command(self, node: str, text: str) -> None:
         """Give Hermes a command of the shim's own. It has no id, so its reply goes nowhere."""
         self._spawn(self._adapter.handle_message(self._event(node, text)))
+
+    async def close_unanswered(self, source: Any) -> None:
+        stopped = source.chat_id in self._stopped_nodes
+        self._stopped_nodes.discard(source.chat_id)
+        store = self._adapter.gateway_runner.session_store
+        await asyncio.to_thread(transcript.close_unanswered, store, source, stopped=stopped)
 
     def started(self, event: Any) -> None:
         turn, task = self._live(event.source.chat_id, event.message_id), asyncio.current_task()
@@ -113,7 +121,7 @@ class Turns:
         except Exception as error:
             log.error("Hermes did not take a message from %s: %r", turn.node, error)
             turn.failed = True
-        cut_short = turn.failed or turn.stopped or internals.is_shutting_down(self._adapter)
+        cut_short = turn.failed or turn.run.stopped or internals.is_shutting_down(self._adapter)
         if turn.run.said and not cut_short:  # The model answered beside a note, and ended in silence.
             await self.reply(turn.node, turn.token, turn.run.take_reply(""))
         if self._live(turn.node, turn.token):
