@@ -152,10 +152,10 @@ func (ts *turns) end(end EndTurn) {
 	case t == nil:
 	case t.stopped:
 		ts.close(event.Stopped)
-	case t.replied:
-		ts.close("")
 	case end.Failed:
 		ts.close(event.AgentFailed)
+	case t.replied:
+		ts.close("")
 	default:
 		ts.close(event.NoReply)
 	}
@@ -164,7 +164,8 @@ func (ts *turns) end(end EndTurn) {
 func (ts *turns) close(reason event.Reason) {
 	t := ts.running
 	ts.out.emit(event.Event{Kind: event.Finished, Exchange: t.message.Exchange, Reason: reason})
-	if line := words.TurnEnded(reason); line != "" {
+	// A host that replied and failed has given its own account.
+	if line := words.TurnEnded(reason); line != "" && (!t.replied || reason != event.AgentFailed) {
 		t.replied = true
 		ts.moved()
 		ts.out.explainInstead(t.message.Exchange, t.message.hash(), reason, line)

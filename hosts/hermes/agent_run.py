@@ -20,6 +20,8 @@ class AgentRun:
     # Hermes's id for the run. Subagents and its review of the turn inherit `current`, and have other ids.
     turn_id: str | None = None
     stopped: bool = False
+    # Whether the latest call to the model failed. Hermes then gives the error as an ordinary reply.
+    model_failed: bool = False
     # Text written beside note-keeping calls, and whether those only kept a plan.
     said: list[tuple[str, bool]] = field(default_factory=list)
 
@@ -57,8 +59,16 @@ def before_the_model(turn_id: str = "", **_: Any) -> dict[str, str] | None:
 
 def after_a_response(turn_id: str = "", assistant_message: Any = None, **_: Any) -> None:
     run, calls = current.get(), getattr(assistant_message, "tool_calls", None)
-    if run and run.turn_id == turn_id and calls:
+    if run is None or run.turn_id != turn_id:
+        return
+    run.model_failed = False
+    if calls:
         run.note(_without_reasoning(assistant_message.content or ""), {_tool_name(call.function) for call in calls})
+
+
+def after_an_error(turn_id: str = "", **_: Any) -> None:
+    if (run := current.get()) and run.turn_id == turn_id:
+        run.model_failed = True
 
 
 def _without_reasoning(text: str) -> str:

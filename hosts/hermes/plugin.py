@@ -25,6 +25,7 @@ def register(ctx: Any) -> None:
     ctx.register_hook("subagent_start", tool_calls.note_subagent)
     ctx.register_hook("pre_llm_call", agent_run.before_the_model)
     ctx.register_hook("post_api_request", agent_run.after_a_response)
+    ctx.register_hook("api_request_error", agent_run.after_an_error)
     # Without the middleware no command can be vouched for, and each approval is denied.
     if hasattr(ctx, "register_middleware"):
         ctx.register_middleware("tool_execution", tool_calls.track)

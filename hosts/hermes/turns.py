@@ -121,6 +121,7 @@ class Turns:
         except Exception as error:
             log.error("Hermes did not take a message from %s: %r", turn.node, error)
             turn.failed = True
+        turn.failed |= turn.run.model_failed
         cut_short = turn.failed or turn.run.stopped or internals.is_shutting_down(self._adapter)
         if turn.run.said and not cut_short:  # The model answered beside a note, and ended in silence.
             await self.reply(turn.node, turn.token, turn.run.take_reply(""))

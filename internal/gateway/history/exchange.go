@@ -187,6 +187,8 @@ func (x *Exchange) judge(now time.Time, live bool) {
 	switch {
 	case dropped.Reason != "":
 		x.Outcome, x.Reason = Refused, cmp.Or(dropped.About, dropped.Reason)
+	case turn.reason == event.AgentFailed && t.end != "" && t.end != event.Failed:
+		x.Outcome, x.Reason = Failed, turn.reason // The text was the host's report of the failure.
 	case t.end == event.Delivered:
 		x.Outcome = Delivered
 	case t.end == event.Unconfirmed:

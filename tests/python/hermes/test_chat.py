@@ -4,6 +4,7 @@ import re
 import time
 
 from support import wait_for
+from support.hermes import NAME
 from support.model import Gate, tool
 
 
@@ -70,6 +71,18 @@ def test_the_person_is_told_that_the_model_failed(station):
     station.say("Anyone there?")
     assert re.search(r"fail|error|reject|sign-in", station.whole_reply(), re.IGNORECASE)
     station.expect_nothing_else()
+
+
+def test_a_reply_that_reports_the_models_failure_is_recorded_as_a_failure(station, hermes):
+    station.model.will(500)
+    station.ask("Hello", "Hello, at the second try.")
+    station.model.will(tool("terminal", command="true"), 400)
+    station.say("Anyone there?")
+    station.whole_reply()
+    station.expect_nothing_else()
+    history = hermes.run(NAME, "history")
+    assert history.count("The agent failed.") == history.count("Answer delivered") == 1, history
+    assert "failed" in hermes.run(NAME, "status").lower()
 
 
 def test_streaming_progress_and_a_finished_job_do_not_displace_the_reply(make_station, hermes):
