@@ -5,7 +5,7 @@ description: Reach your agent by direct message over a LoRa mesh radio, where th
 kind: platform
 requires_hermes: ">=0.19.0"
 provides_tools: [radio_status, radio_nodes, radio_packets, radio_send, radio_checkin, radio_waypoint, radio_digest, radio_history]
-provides_hooks: [subagent_start, pre_llm_call, post_api_request]
+provides_hooks: [subagent_start, pre_llm_call, post_api_request, api_request_error]
 provides_middleware: [tool_execution]
 optional_env:
   - name: MESHTASTIC_URL

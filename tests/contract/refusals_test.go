@@ -111,7 +111,7 @@ func TestWhatTheRadioFindsTooLargeIsGivenUp(t *testing.T) {
 		w.wait(time.Second)
 		w.host.has("denied rm x")
 		turn.answers("Left alone.")
-		w.ada.readsNothing()
+		w.ada.reads("The base radio refused the answer as too large.")
 		w.contains(w.host.learns("failed 0/1")[0].Reason, "too_large")
 	}, confirmed)
 }
