@@ -39,6 +39,8 @@ func parseNumber(text string) (uint32, error) {
 		digits = digits[2:]
 	case !strings.ContainsAny(digits, "abcdef"):
 		base = 10
+	case len(digits) < 8 && digits[0] >= 'a':
+		digits = "" // Dad and Ada are names, and must not pass for other nodes.
 	}
 	number, err := strconv.ParseUint(digits, base, 32)
 	switch {

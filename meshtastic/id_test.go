@@ -21,7 +21,7 @@ func TestParseNode(t *testing.T) {
 	}
 	for _, text := range []string{
 		"", "!", "0x", "0", "!00000000", "!ffffffff", "4294967295", "4294967296", "!1aabbccdd", "-5", "+5", "!-5",
-		"*", "ALL", "^all", "1_000", "1.5", "!aabb ccdd", "!0xaabbccdd", "!!aabbccdd", "١٢٣",
+		"*", "ALL", "^all", "1_000", "1.5", "!aabb ccdd", "!0xaabbccdd", "!!aabbccdd", "١٢٣", "Dad", "ada", "Ed2",
 	} {
 		if got, err := Driver.ParseNode(text); err == nil || !strings.Contains(err.Error(), strconv.Quote(text)) {
 			t.Errorf("%q is %v (%v), want an error that quotes it", text, got, err)
