@@ -12,8 +12,8 @@ const closing = `[.,:;!?…。、\p{So}]`
 var (
 	// peopleCommand lets the words run on after a comma or a colon.
 	peopleCommand = lazyRegexp(`(?i)^[/!]+ ?(tell|where|sos|check[- ]?in|safe)(?:@\S*)?(?:(?:\s|` + closing + `)*$|` + closing + `*\s+|` + closing + `+)`)
-	// bareSOS needs no slash: alone, or in capitals before words that are no question.
-	bareSOS = lazyRegexp(`^(?:(?i:sos|s\.o\.s)[\s.!]*$|SOS[\s.,:!]+)`)
+	// bareSOS needs no slash: alone, or in capitals or with a mark before words that are no question.
+	bareSOS = lazyRegexp(`^(?:(?i:sos|s\.o\.s)[\s.!]*$|SOS[\s.,:!]+|(?i:sos|s\.o\.s) ?[.,:!][.,:!]*\s[\s.,:!]*|(?i:sos)!+)`)
 
 	clockTime  = lazyRegexp(`^(\d\d?)(?:[:.](\d\d))? ?(?:([ap])\.?m\.?)?$`)
 	spanOfTime = lazyRegexp(`^(?:(\d{1,3}) ?d(?:ays?)? ?)?(?:(\d{1,3}(?:\.\d\d?)?) ?h(?:ours?|rs?)? ?)?(?:(\d{1,5}) ?(m|mins?|minutes?)?)?$`)

@@ -8,6 +8,7 @@ import (
 func TestTheCommandsBetweenPeopleAreReadAsTyped(t *testing.T) {
 	for text, want := range map[string]Command{
 		"/sos": {Kind: SOS}, "Sos!!": {Kind: SOS}, "／ＳＯＳ": {Kind: SOS}, "@[Base] / SOS, Leg": {Kind: SOS, Text: "Leg"},
+		"sos!! fell, at 51.5,-0.1": {Kind: SOS, Text: "fell, at 51.5,-0.1"}, "Sos, leg": {Kind: SOS, Text: "leg"}, "sos!leg": {Kind: SOS, Text: "leg"},
 		"SOS broke my leg": {Kind: SOS, Text: "broke my leg"}, "/sos hut 🔔 leg broken!": {Kind: SOS, Text: "hut 🔔 leg broken!"},
 		"/sos 🔔 Alert Bell Character!": {Kind: SOS}, "/tell Sam see @file:x": {Kind: Tell, Text: "Sam see @file:x"},
 		"/tell !12345678 hi": {Kind: Tell, Text: "!12345678 hi"}, "/safe ?": {Kind: CheckIn},
@@ -17,7 +18,7 @@ func TestTheCommandsBetweenPeopleAreReadAsTyped(t *testing.T) {
 			t.Errorf("%q: %+v", text, got)
 		}
 	}
-	for _, text := range []string{"SOS in Morse?", "sos un genio", "safe", "/safe/file", "/safe-mode", "/sosumi", "tell Sam", "> /safe\nwhat is that"} {
+	for _, text := range []string{"SOS in Morse?", "sos un genio", "sos.txt is missing", "safe", "/safe/file", "/safe-mode", "/sosumi", "tell Sam", "> /safe\nwhat is that"} {
 		if got := Read(text, Situation{}); got.ForPeople() {
 			t.Errorf("%q: %+v", text, got)
 		}
