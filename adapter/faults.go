@@ -68,12 +68,18 @@ func (s *shell) faultCodes() (codes []string) {
 	return codes
 }
 
-// nodeFaults is what keeps one allowed node from its answers.
+// nodeFaults is what one allowed node needs of the owner.
 func (s *shell) nodeFaults(node roster.Node, progress delivery.Progress) (faults []radio.Finding) {
 	add := func(found bool, code, problem, fix string) {
 		if found && node.Allowed {
 			faults = append(faults, radio.Finding{Code: code, Severity: radio.Warning, Problem: fmt.Sprintf(problem, node.ID), Fix: fix})
 		}
+	}
+	if _, alarmed := s.people.State(node.ID); alarmed && node.Allowed {
+		faults = append(faults, radio.Finding{
+			Code: "alert-open", Severity: radio.Fault, Problem: s.names.Label(node.ID) + " has called for help or missed a check-in, and has not said /safe.",
+			Fix: "Reach them, or get help to them. From your own radio, /where and /tell need no agent.",
+		})
 	}
 	if node.Unreadable != "" {
 		add(true, "message-unreadable", "The last message from %s could not be read as its own.",

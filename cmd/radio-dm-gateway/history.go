@@ -10,17 +10,20 @@ import (
 	"strings"
 	"time"
 
+	"radio-dm-gateway/adapter"
 	"radio-dm-gateway/internal/gateway/control"
 	"radio-dm-gateway/internal/gateway/history"
 	"radio-dm-gateway/internal/gateway/settings"
+	"radio-dm-gateway/internal/owner"
 	"radio-dm-gateway/internal/owner/overview"
 	"radio-dm-gateway/radio"
+	"radio-dm-gateway/rpc"
 )
 
 type historyCommand struct {
 	folderFlag
 	Since  string `default:"24h" placeholder:"WHEN" help:"How far back, such as 2h, 3d, yesterday, monday, 14:30, 2027-01-04 or all. By default, 24h."`
-	Node   string `placeholder:"ID" help:"Only this node."`
+	Node   string `placeholder:"NODE" help:"Only this node, by id or name."`
 	Events bool   `help:"List each exchange's events."`
 	JSON   bool   `help:"Print JSON."`
 }
@@ -43,7 +46,7 @@ func (c *historyCommand) Run(ctx context.Context) error {
 	if query.Since, err = history.ParseSince(c.Since, time.Now()); err != nil {
 		return fmt.Errorf("--since: %w", err)
 	}
-	if query.Node, err = nodeFilter(c.Node); err != nil {
+	if query.Node, err = nodeFilter(ctx, p, c.Node); err != nil {
 		return err
 	}
 	if conn, err := control.Dial(ctx, p.dir); err == nil {
@@ -62,8 +65,8 @@ func (c *historyCommand) Run(ctx context.Context) error {
 	return p.forTerminal(cmp.Or(buffer.Flush(), readErr))
 }
 
-// nodeFilter reads an id of either family, so that it needs no settings.
-func nodeFilter(typed string) (func(radio.NodeID) bool, error) {
+// nodeFilter reads an id of either family, so that only a name needs the settings.
+func nodeFilter(ctx context.Context, p place, typed string) (func(radio.NodeID) bool, error) {
 	if typed = strings.Trim(typed, "\"' \t\r\n"); typed == "" {
 		return nil, nil
 	}
@@ -74,7 +77,12 @@ func nodeFilter(typed string) (func(radio.NodeID) bool, error) {
 		}
 	}
 	if len(ids) == 0 {
-		return nil, fmt.Errorf("--node: %.80q is not a node's id: the nodes command lists them", typed)
+		list, err := ask(ctx, p, "history", owner.TakeFolder, control.Inspect, rpc.Empty{})
+		named := slices.IndexFunc(list.Nodes, func(node adapter.NodeStatus) bool { return strings.EqualFold(node.Name, typed) })
+		if named < 0 {
+			return nil, errors.Join(fmt.Errorf("--node: %.80q is not a node's id or name: the nodes command lists them", typed), err)
+		}
+		ids = append(ids, list.Nodes[named].ID)
 	}
 	return func(id radio.NodeID) bool { return slices.Contains(ids, id) }, nil
 }

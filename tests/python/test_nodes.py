@@ -42,6 +42,17 @@ def test_with_no_gateway_it_works_on_the_folder_with_hermes_settings(nodes, tmp_
     assert str(config) in nodes(status=1)
 
 
+def test_history_takes_a_name_even_one_that_reads_as_hex(nodes, binary, tmp_path):
+    def history(name):
+        command = [binary, "history", "--node", name]
+        return subprocess.run(command, env={"HERMES_HOME": str(tmp_path)}, capture_output=True, text=True, check=False)
+
+    nodes("trust", f"0x11223344={KEY}")
+    assert "not a node's id or name" in history("Ada").stderr
+    nodes("name", "!11223344", "Ada")
+    assert history("ada").returncode == 0
+
+
 def test_trust_and_forget_reach_a_running_gateway_at_once(nodes, binary, sim, start_chat, cleanup, tmp_path):
     folder, person = tmp_path / ("long" * 40), sim.people[0]
     serve = cleanup.enter_context(contextlib.closing(Serve(binary)))

@@ -250,6 +250,13 @@ var running = map[string]func(*rig, *gateway.Instance){
 		r.Configure("delivery:", "guests: ['!00000007']\n      delivery:")
 		r.Serve("serve")
 	},
+	"fault alert-open": func(r *rig, g *gateway.Instance) {
+		g.Close()
+		r.Configure("delivery:", "alert_to: ['telegram:1']\n      delivery:")
+		g = r.Serve("serve")
+		r.Person.Say("/sos")
+		r.Until("the alert", func() bool { return g.Rules.Status().Nodes[0].Alarmed })
+	},
 	"warning no-agent": func(r *rig, g *gateway.Instance) {
 		g.Close()
 		r.Serve("pair")

@@ -58,7 +58,7 @@ func (o *Overview) addNodes() {
 	names := o.Gateway.Names()
 	for _, status := range o.Gateway.Nodes {
 		if status.Allowed {
-			o.addNode(status, names[status.ID], exchanges[status.ID])
+			o.addNode(status, cmp.Or(status.Name, names[status.ID]), exchanges[status.ID])
 		}
 	}
 	slices.SortStableFunc(o.Nodes, func(a, b Node) int { return cmp.Or(cmp.Compare(b.Need, a.Need), b.Wrote.Compare(a.Wrote)) })
