@@ -48,6 +48,9 @@ type BlueZ struct {
 // Start runs a bus and the service until the test ends.
 func Start(t testing.TB) *BlueZ {
 	t.Helper()
+	if _, err := exec.LookPath("dbus-daemon"); err != nil {
+		t.Skip("Bluetooth is tested only where dbus-daemon is on the path; .ci/run installs it")
+	}
 	dir, err := os.MkdirTemp("", "bus") //nolint:usetesting // A test's own folder has too long a name for a socket.
 	must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
