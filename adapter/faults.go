@@ -45,6 +45,9 @@ func (s *shell) faults() []radio.Finding {
 	}
 	notAllowed("approver-not-allowed", "approvers", s.config.Approvers)
 	notAllowed("notify-not-allowed", "notify_nodes", s.config.Notify)
+	for _, chat := range s.people.Unreached() {
+		add(true, radio.Warning, "alert-undelivered", "An alert has not reached the chat "+chat+".", "Check its spelling in alert_to, and that the host has that platform connected.")
+	}
 	faults = append(faults, s.guestFaults()...)
 	info := s.air.info
 	if s.air.conn != nil {

@@ -110,6 +110,9 @@ func (c *Conversation) dispatch(m *message) {
 	out, q, kind := c.out, c.questions.open, m.command.Kind
 	c.toldDelayed = c.toldDelayed && m.Backlog
 	answers := kind == command.Approve || kind == command.Deny
+	if kind == command.Chat && m.dropped != event.Repeated && m.dropped != event.Paused && command.MayBeSOS(m.Text) {
+		out.explain(m.Exchange, "", words.LineNoAlertRaised)
+	}
 	switch {
 	case m.dropped != "":
 		c.dropped(m)

@@ -182,6 +182,18 @@ func (p *People) Ready(now time.Time) (actions []Action, wake time.Time) {
 // Calling reports whether a chat is being alerted, or is about to be.
 func (p *People) Calling() bool { return len(p.calling) > 0 || p.saved < p.saves }
 
+// Unreached lists the chats that have refused an alert which is still being tried.
+func (p *People) Unreached() (chats []string) {
+	for _, post := range p.posts {
+		for _, c := range post.Copies {
+			if c.tries > 0 && c.Outcome == "" && !slices.Contains(chats, c.Chat) {
+				chats = append(chats, c.Chat)
+			}
+		}
+	}
+	return chats
+}
+
 func (p *People) do(action Action) { p.actions = append(p.actions, action) }
 
 // due reports whether a time has come, and otherwise asks to be woken then.

@@ -16,6 +16,7 @@ const (
 	LineTellSelf       = "Not sent. That is you."
 	LineNoLocating     = "You may ask only where you are: /where."
 	LineNobodyAlerted  = "NO ALERT SENT: nobody is set up to get it. Seek other help."
+	LineNoAlertRaised  = "No alert sent. To alert people, say /sos."
 	LineNobodyToAlert  = "Check-in NOT set: there is nobody to alert."
 	LineCheckInWhen    = "Not set. Say /checkin 19:00 or /checkin 3h (1m to 7d), or /safe."
 	LineNoCheckIn      = "No check-in is set. Say /checkin 19:00 or /checkin 3h."

@@ -82,7 +82,8 @@ func printStatus(console owner.Console, view overview.Overview) error {
 		console.Say("Pairing  open until %s", history.Clock(now.Pairing.Until, view.Now))
 	}
 	if shared := now.Share; shared.Address != "" {
-		console.Say("Shared   on %s with %d apps; %d texts sent, %d slow apps dropped, %d requests refused", shared.Address, shared.Clients, shared.Texts, shared.Dropped, shared.Refused)
+		console.Say("Shared   on %s with %s; %s sent, %s dropped, %s refused", shared.Address, words.Count(shared.Clients, "app"),
+			words.Count(shared.Texts, "text"), words.Count(shared.Dropped, "slow app"), words.Count(shared.Refused, "request"))
 		if shared.LastRefusal != "" {
 			console.Say("         The last refusal: %s", shared.LastRefusal)
 		}

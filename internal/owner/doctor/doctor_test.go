@@ -231,6 +231,14 @@ func TestEachFindingWithNoGateway(t *testing.T) {
 	}
 }
 
+func callForHelp(r *rig, g *gateway.Instance) {
+	g.Close()
+	r.Configure("delivery:", "alert_to: ['telegram:1']\n      delivery:")
+	g = r.Serve("serve")
+	r.Person.Say("/sos")
+	r.Until("the chat to refuse", func() bool { return len(g.Rules.Faults()) > 0 })
+}
+
 // running are the findings about a gateway that was sound when it started.
 var running = map[string]func(*rig, *gateway.Instance){
 	"warning restart-needed":     func(r *rig, _ *gateway.Instance) { r.Configure("confirmed", "timed") },
@@ -250,13 +258,8 @@ var running = map[string]func(*rig, *gateway.Instance){
 		r.Configure("delivery:", "guests: ['!00000007']\n      delivery:")
 		r.Serve("serve")
 	},
-	"fault alert-open": func(r *rig, g *gateway.Instance) {
-		g.Close()
-		r.Configure("delivery:", "alert_to: ['telegram:1']\n      delivery:")
-		g = r.Serve("serve")
-		r.Person.Say("/sos")
-		r.Until("the alert", func() bool { return g.Rules.Status().Nodes[0].Alarmed })
-	},
+	"fault alert-open":          callForHelp,
+	"warning alert-undelivered": callForHelp,
 	"warning no-agent": func(r *rig, g *gateway.Instance) {
 		g.Close()
 		r.Serve("pair")

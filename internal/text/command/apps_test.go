@@ -34,7 +34,8 @@ func TestAReactionSentAsTextIsNoMessage(t *testing.T) {
 		"👍\nb7k2m9qd", "👍🏽\nbqkxmaqd", "❤\ufe0f\n0a1b2c3d", "1\ufe0f\u20e3\nb7k2m9qd", "ℹ\ufe0f\nb7k2m9qd", "👩\u200d🚒\nb7k2m9qd",
 		"👍@[Base]\nb7k2m9qd", "@[Base]👍\nb7k2m9qd",
 		"r:3fa9:00", "r:1767225600000_0a0b0c0d:👍", "r:1767225600000_12345_678:🔥", "r:1b9d6bcd-bbfd-4b2d-9b5d-ab8dfbbd4bed:😂")
-	expectChat(t, idle, "🔥", "🆘\nstranded", "🆘\naccident", "📍\n16677128", "📍\nNN166712", "code\nb7k2m9qd", "码\nb7k2m9qd", "r:3fa9:00 means what?", "r:10:30")
+	expect(t, idle, Command{Kind: SOS, Text: "stranded"}, "🆘\nstranded")
+	expectChat(t, idle, "🔥", "📍\n16677128", "📍\nNN166712", "code\nb7k2m9qd", "码\nb7k2m9qd", "r:3fa9:00 means what?", "r:10:30")
 }
 
 func TestPlainWordsCountInsideWhatAnAppAdds(t *testing.T) {

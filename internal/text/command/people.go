@@ -13,7 +13,9 @@ var (
 	// peopleCommand lets the words run on after a comma or a colon.
 	peopleCommand = lazyRegexp(`(?i)^[/!]+ ?(tell|where|sos|check[- ]?in|safe)(?:@\S*)?(?:(?:\s|` + closing + `)*$|` + closing + `*\s+|` + closing + `+)`)
 	// bareSOS needs no slash: alone, or in capitals or with a mark before words that are no question.
-	bareSOS = lazyRegexp(`^(?:(?i:sos|s\.o\.s)[\s.!]*$|SOS[\s.,:!]+|(?i:sos|s\.o\.s) ?[.,:!][.,:!]*\s[\s.,:!]*|(?i:sos)!+)`)
+	bareSOS = lazyRegexp(`^(?:(?i:sos|s\.o\.s)[\s.!]*$|SOS[\s.,:!]+|(?i:sos|s\.o\.s) ?[.,:!][.,:!]*\s[\s.,:!]*|(?i:sos)!+|(?:🆘\x{FE0F}?[\s.,:!]*)+)`)
+	// nearSOS is also a word of Spanish, and the start of a question about the signal.
+	nearSOS = lazyRegexp(`(?i)^\W*(?:sos|s\.o\.s|mayday)(?:[\s.,:!?]*$|[.,:!?]*\s)`)
 
 	clockTime  = lazyRegexp(`^(\d\d?)(?:[:.](\d\d))? ?(?:([ap])\.?m\.?)?$`)
 	spanOfTime = lazyRegexp(`^(?:(\d{1,3}) ?d(?:ays?)? ?)?(?:(\d{1,3}(?:\.\d\d?)?) ?h(?:ours?|rs?)? ?)?(?:(\d{1,5}) ?(m|mins?|minutes?)?)?$`)
@@ -21,6 +23,9 @@ var (
 
 // ForPeople reports whether it is one of the commands between people, which need no agent.
 func (c Command) ForPeople() bool { return c.Kind >= Tell && c.Kind <= Safe }
+
+// MayBeSOS reports whether chat starts as a call for help does, so that its sender must hear that it raised no alert.
+func MayBeSOS(text string) bool { return nearSOS().MatchString(strings.Map(toASCII, text)) }
 
 // readForPeople keeps what follows the command as it was typed, in Text.
 func readForPeople(text string) (_ Command, ok bool) {

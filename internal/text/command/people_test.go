@@ -9,6 +9,7 @@ func TestTheCommandsBetweenPeopleAreReadAsTyped(t *testing.T) {
 	for text, want := range map[string]Command{
 		"/sos": {Kind: SOS}, "Sos!!": {Kind: SOS}, "／ＳＯＳ": {Kind: SOS}, "@[Base] / SOS, Leg": {Kind: SOS, Text: "Leg"},
 		"sos!! fell, at 51.5,-0.1": {Kind: SOS, Text: "fell, at 51.5,-0.1"}, "Sos, leg": {Kind: SOS, Text: "leg"}, "sos!leg": {Kind: SOS, Text: "leg"},
+		"🆘": {Kind: SOS}, "🆘🆘 leg": {Kind: SOS, Text: "leg"},
 		"SOS broke my leg": {Kind: SOS, Text: "broke my leg"}, "/sos hut 🔔 leg broken!": {Kind: SOS, Text: "hut 🔔 leg broken!"},
 		"/sos 🔔 Alert Bell Character!": {Kind: SOS}, "/tell Sam see @file:x": {Kind: Tell, Text: "Sam see @file:x"},
 		"/tell !12345678 hi": {Kind: Tell, Text: "!12345678 hi"}, "/safe ?": {Kind: CheckIn},
