@@ -73,7 +73,7 @@ func (s *session) store(ctx context.Context, number uint32, key radio.Key) error
 // changeNode makes a change to the radio's list, and the same to our copy of it.
 func (s *session) changeNode(ctx context.Context, number uint32, change *wire.Admin, mirror func(*node)) error {
 	s.mu.Lock()
-	packet, before := s.adminPacket(change), s.pulse
+	packet := s.adminPacket(change)
 	s.mu.Unlock()
 	if err := s.send(ctx, ctx.Done(), packetFrame(packet)); err != nil {
 		return fmt.Errorf("changing %s in the radio's list: %w", nodeID(number), err)
@@ -82,6 +82,6 @@ func (s *session) changeNode(ctx context.Context, number uint32, change *wire.Ad
 	mirror(s.nodes.entry(number))
 	s.mu.Unlock()
 	// The radio defers admin packets, so a text in the same read would overtake this one.
-	_, err := s.await(ctx, askAgain, func(now pulse) bool { return now.inSession > before.inSession })
+	_, err := s.await(ctx, askAgain, func(now pulse) bool { return now.adminRead == now.lastAdmin })
 	return err
 }

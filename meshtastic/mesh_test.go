@@ -88,7 +88,6 @@ func (m *onMesh) try(key radio.Key) func(context.Context) error {
 }
 
 func (m *onMesh) holds(want radio.Key) {
-	synctest.Wait() // Any frame from the radio ends the wait for a change, which may then still be on its way.
 	if m.Helper(); m.Base.Meshtastic().KeyOf(m.person.ID) != want {
 		m.Errorf("the radio holds %q, want %q", m.Base.Meshtastic().KeyOf(m.person.ID), want)
 	}

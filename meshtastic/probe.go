@@ -17,6 +17,8 @@ type pulse struct {
 	// echoes says that the radio has reported on an admin packet, lastAdmin.
 	echoes    bool
 	lastAdmin uint32
+	// adminRead is the latest lastAdmin that it has reported on.
+	adminRead uint32
 	queueFull bool
 	// adrift says that bytes were lost, and no frame has since been shown to be the radio's own.
 	adrift bool
@@ -34,7 +36,7 @@ func (p *pulse) note(status *wire.QueueStatus) {
 	} else {
 		p.inSession++
 		if id == p.lastAdmin {
-			p.echoes, p.adrift = true, false
+			p.echoes, p.adrift, p.adminRead = true, false, id
 		}
 	}
 	p.queueFull = status.GetResult() == wire.Reason_REASON_QUEUE_FULL || status.GetFree() == 0 && status.GetCapacity() > 0
