@@ -47,7 +47,8 @@ def notices(platforms: list[str]) -> str:
         folders.setdefault(module, set()).update(folder for folder in above if folder.is_relative_to(top))
     sections = [f"The {NAME} binaries are built with the following software.\n"]
     for module, places in folders.items():
-        files = sorted(path for place in places for path in place.iterdir() if LEGAL_FILE.match(path.name))
+        named = (path for place in places for path in place.iterdir() if LEGAL_FILE.match(path.name))
+        files = sorted(filter(Path.is_file, named))
         if not files:
             sys.exit(f"{module} has no licence file in {min(places)}, so it cannot be shipped.")
         sections += [f"==== {module} ====\n", *(path.read_text(encoding="utf-8") for path in files)]

@@ -32,7 +32,7 @@ def assert_set_up(station):
         "url": station.sim.base["url"],
         "delivery": "confirmed",
         "approval_parts": 3,
-        "notify_nodes": [station.person["node"]],
+        "notify_nodes": [station.sim.people[0]["node"]],
     }
     assert saved["approvals"]["mode"] == "manual"
 
