@@ -120,16 +120,17 @@ type tally struct {
 	hourLines float64
 }
 
-func (t *tally) add(c claim, s *Spending, times float64) {
+func (t *tally) add(c *claim, s *Spending, times float64) {
 	if s.Lifted && !c.lifted {
 		t.lifted.add(s.amount(), times)
 		return
 	}
 	t.all.add(s.amount(), times)
 	switch {
-	case s.Told.Sub(s.At) >= time.Hour-lateAfter:
-		t.hourLines += times
 	case !s.Told.IsZero():
+		if s.Told.Sub(s.At) >= time.Hour-lateAfter {
+			t.hourLines += times
+		}
 	case s.News:
 		t.news.add(s.amount(), times)
 	case s.Node == c.node:
@@ -243,7 +244,7 @@ func (b *budget) fits(c claim, t tally) bool {
 
 func (b *budget) tally(c claim) (t tally) {
 	for _, s := range b.spent {
-		t.add(c, s, 1)
+		t.add(&c, s, 1)
 	}
 	return t
 }
@@ -255,7 +256,7 @@ func (b *budget) fitsAt(now time.Time, c claim) time.Time {
 		if b.fits(c, t) {
 			return at
 		}
-		t.add(c, s, -1)
+		t.add(&c, s, -1)
 		at = latest(at, s.ends())
 	}
 	if b.fits(c, tally{}) {
