@@ -92,13 +92,21 @@ func (r *reader) chats(e entry) (chats []string) {
 // isOn reads a switch, which is off unless it is set.
 func (r *reader) isOn(name string) bool {
 	e := r.scalar(name)
-	if on, isBool := e.value.(bool); isBool {
-		return on
-	}
-	text, given := r.text(e)
-	on := slices.Contains([]string{"true", "yes", "on", "1"}, strings.ToLower(text))
-	if given && !on && !slices.Contains([]string{"false", "no", "off", "0"}, strings.ToLower(text)) {
-		r.refuse(e, fmt.Errorf("%s is neither true nor false", quote(text)))
+	on, isSwitch := asSwitch(e.value)
+	if !isSwitch {
+		if text, given := r.text(e); given {
+			r.refuse(e, fmt.Errorf("%s is neither true nor false", quote(text)))
+		}
 	}
 	return on
+}
+
+func asSwitch(value any) (on, isSwitch bool) {
+	switch strings.ToLower(strings.TrimFunc(fmt.Sprint(value), isWrapping)) {
+	case "true", "yes", "on", "1":
+		return true, true
+	case "false", "no", "off", "0":
+		return false, true
+	}
+	return false, false
 }

@@ -1,9 +1,6 @@
 package settings
 
 import (
-	"fmt"
-	"strings"
-
 	"radio-dm-gateway/internal/gateway/share"
 )
 
@@ -21,21 +18,6 @@ func (r *reader) share() (config share.Config) {
 			r.refuse(given, err)
 		}
 	}
-	admin := r.scalar("share_admin")
-	if config.Admin, isSwitch = asSwitch(admin.value); !isSwitch {
-		if text, ok := r.text(admin); ok {
-			r.refuse(admin, fmt.Errorf("%s is neither true nor false", quote(text)))
-		}
-	}
+	config.Admin = r.isOn("share_admin")
 	return config
-}
-
-func asSwitch(value any) (on, isSwitch bool) {
-	switch strings.ToLower(strings.TrimFunc(fmt.Sprint(value), isWrapping)) {
-	case "true", "yes", "on", "1":
-		return true, true
-	case "false", "no", "off", "0":
-		return false, true
-	}
-	return false, false
 }
